@@ -1,0 +1,51 @@
+"""Reading users' files within a limit, and writing ours so that a crash leaves none half-made."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mark1.errors import InputError
+
+
+def check_size(path: Path, limit_bytes: int) -> None:
+    """Refuse a path that is not a file of at most `limit_bytes`."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the name and the folder.")
+    size = path.stat().st_size
+    if size > limit_bytes:
+        raise InputError(
+            f"{path}: {size / 1e6:,.1f} MB is over the limit of {limit_bytes / 1e6:,.0f} MB "
+            "for this kind of file. Check that it is the right one, or make it smaller."
+        )
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """A user's text file: UTF-8 with or without a BOM, with any line ending."""
+    check_size(path, limit_bytes)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: byte {error.start} is not UTF-8 text. Save the file as UTF-8."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` only if the block finishes."""
+    scratch = path.with_name(f".{os.getpid()}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def as_cell_text(text: str) -> str:
+    """Users' text for a CSV cell, marked so that a spreadsheet does not run it as a formula."""
+    if not text.lstrip().startswith(("=", "+", "-", "@")):
+        return text
+    return text if text[1:].replace(".", "", 1).isdecimal() and text[0] == "-" else "'" + text
