@@ -1,0 +1,86 @@
+"""Bringing a picture of any size onto the retina's cells, with its strokes still visible."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mark1.cards.deck import Shape
+
+Grey = NDArray[np.float32]  # 0 is the card and 1 the figure
+
+LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only raise its grain.
+# A stroke that straddles two cells must still take one of them past mid-grey.
+LEAST_STROKE_CELLS = 1.25
+
+
+def as_bytes(grey: Grey) -> NDArray[np.uint8]:
+    return np.rint(np.clip(grey, 0, 1) * 255).astype(np.uint8)
+
+
+def border(pictures: Grey) -> Grey:
+    """The outermost pixels of each picture."""
+    sides = pictures[..., 0, :], pictures[..., -1, :], pictures[..., 1:-1, 0]
+    return np.concatenate([*sides, pictures[..., 1:-1, -1]], axis=-1)
+
+
+def fitted(pictures: Grey, shape: Shape, crop: bool) -> NDArray[np.uint8]:
+    """A stack of bright figures as cards. Those of the retina's size stay as they are."""
+    if crop:
+        figures = [_cropped(picture) for picture in _stretched(pictures)]
+        return as_bytes(np.concatenate([onto_cells(figure[None], shape) for figure in figures]))
+    if pictures.shape[1:] == shape:
+        return as_bytes(pictures)
+    return as_bytes(onto_cells(_stretched(pictures), shape))
+
+
+def onto_cells(pictures: Grey, shape: Shape) -> Grey:
+    """The mean brightness under each cell, with strokes thinner than a cell made bolder.
+
+    The picture keeps its proportions, centred on a black card.
+    """
+    _, height, width = pictures.shape
+    cell_pixels = max(height / shape[0], width / shape[1])
+    down = _overlaps(shape[0], height, cell_pixels)
+    across = _overlaps(shape[1], width, cell_pixels).T
+    cells: Grey = down @ pictures @ across
+
+    # A stroke's width is twice its area over the length of its outline.
+    figure = pictures > 0.4
+    outline = sum(
+        np.count_nonzero(np.diff(figure, axis=axis, prepend=False, append=False), axis=(1, 2))
+        for axis in (1, 2)
+    )
+    stroke_pixels = np.maximum(2 * figure.sum(axis=(1, 2)) / np.maximum(outline, 1), 1)
+    gain = (LEAST_STROKE_CELLS * cell_pixels / stroke_pixels).astype(np.float32)
+    thin = gain > 1
+    bolder = gain[thin, None, None] * (down @ (pictures[thin] * figure[thin]) @ across)
+    cells[thin] = np.maximum(cells[thin], np.minimum(bolder, 1))
+    return cells
+
+
+def _overlaps(cells: int, pixels: int, cell_pixels: float) -> Grey:
+    """Along one axis, the share of each cell that each pixel covers."""
+    edges = (np.arange(cells + 1) - cells / 2) * cell_pixels + pixels / 2
+    before_edge = np.clip(edges[:, None] - np.arange(pixels), 0, 1)
+    return (np.diff(before_edge, axis=0) / cell_pixels).astype(np.float32)
+
+
+def _stretched(pictures: Grey) -> Grey:
+    """Each picture with its ground made black and its brightest part white."""
+    peak = pictures.max(axis=(1, 2), keepdims=True)
+    darkest = pictures.min(axis=(1, 2), keepdims=True)
+    ground = np.median(border(pictures), axis=1)[:, None, None]
+    # Where the figure itself runs along the border, the border says nothing about the ground.
+    ground = np.where(ground < (peak + darkest) / 2, ground, darkest)
+    contrast = peak - ground
+    blank = contrast < LEAST_CONTRAST
+    stretched: Grey = (pictures - np.where(blank, 0, ground)) / np.where(blank, 1, contrast)
+    return np.clip(stretched, 0, 1, out=stretched)
+
+
+def _cropped(picture: Grey) -> Grey:
+    """The figure's bounding box, with a margin that keeps it off the field's dim edge."""
+    rows, columns = np.nonzero(picture > 0.5)
+    if not len(rows):
+        return picture
+    box = picture[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    return np.pad(box, max(box.shape) // 8)
