@@ -1,0 +1,93 @@
+"""Laws are plain Python. The banks' loops call them, and Numba compiles both together."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.extending import register_jitable
+
+from mark1.errors import InputError, did_you_mean
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_LAWS: dict[str, Callable[..., Any]] = {}
+_CALLABLE_IN_LOOPS: set[Callable[..., Any]] = set()
+
+
+def in_loops(function: F) -> F:
+    """Let compiled loops call `function`. Python callers get it unchanged."""
+    _CALLABLE_IN_LOOPS.add(function)
+    return cast(F, register_jitable(error_model="numpy", forceinline=True)(function))
+
+
+def law(function: F) -> F:
+    """Mark a device law, which a user may replace by its name."""
+    _LAWS[function.__name__] = function
+    return in_loops(function)
+
+
+class Laws:
+    """The laws of one machine: ours, but for those that `replacements` names."""
+
+    def __init__(self, replacements: Mapping[str, Callable[..., Any]] | None = None) -> None:
+        self.replaced = sorted(replacements or {})
+        self._linked: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
+        for name, function in (replacements or {}).items():
+            if name not in _LAWS:
+                raise InputError(f"laws: {name!r} is not a law. {did_you_mean(name, _LAWS)}")
+            wanted = list(inspect.signature(_LAWS[name]).parameters)
+            if not inspect.isfunction(function) or function.__code__.co_argcount != len(wanted):
+                raise InputError(f"laws: {name} must be a function of ({', '.join(wanted)}).")
+            self._linked[_LAWS[name]] = in_loops(function)
+
+    def __call__(self, function: F) -> F:
+        """`function`, or its replacement, with every law that it calls replaced too."""
+        if not self.replaced:
+            return function
+        if function not in self._linked:
+            names = dict(function.__globals__)
+            for name in function.__code__.co_names:
+                if inspect.isfunction(names.get(name)) and names[name] in _CALLABLE_IN_LOOPS:
+                    names[name] = self(names[name])
+            changed = any(names[name] is not old for name, old in function.__globals__.items())
+            relinked = in_loops(FunctionType(function.__code__, names)) if changed else function
+            self._linked[function] = relinked
+        return cast(F, self._linked[function])
+
+    def compiled(self, loop: F, any_order: bool = False) -> F:
+        """`loop` as machine code. `any_order` lets it add up its terms in parallel."""
+        if loop not in self._compiled:
+            linked = self(loop)
+            self._compiled[loop] = _compile(linked, any_order, keep_on_disk=linked is loop)
+        return cast(F, self._compiled[loop])
+
+    def shared_by_copies(self) -> list[object]:
+        return [self, *self._compiled.values()]
+
+
+@functools.cache
+def _compile(loop: F, any_order: bool, keep_on_disk: bool) -> F:
+    users_folder = numba.config.CACHE_DIR
+    base = Path(users_folder) if users_folder else platformdirs.user_cache_path("mark1")
+    numba.config.CACHE_DIR = str(base / _source_digest())
+    try:
+        fastmath = {"reassoc"} if any_order else False
+        options = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": fastmath}
+        return cast(F, numba.njit(cache=keep_on_disk, **options)(loop))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _source_digest() -> str:
+    """Numba watches only a loop's own file, so an edited law would leave stale code in use."""
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("devices/*.py"), *package.glob("machine/*.py")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
