@@ -16,7 +16,6 @@ class Schema(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         strict=True,
-        use_attribute_docstrings=False,
         defer_build=True,
     )
 

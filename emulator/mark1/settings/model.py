@@ -1,0 +1,179 @@
+"""A model's sections put together: all that sets up a machine and its operator."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, get_type_hints
+
+from mark1.errors import InputError, brief, did_you_mean
+from mark1.settings import sections
+from mark1.settings.effects import EFFECTS
+from mark1.validation import Schema, validated
+
+MAX_SOCKETS = 50_000_000
+MAX_CORDS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked values by section, and the names of the effects that are on."""
+
+    room: sections.Room
+    lamps: sections.Lamps
+    camera: sections.Camera
+    cells: sections.Cells
+    s_units: sections.SUnits
+    plugboard: sections.Plugboard
+    a_units: sections.AUnits
+    motors: sections.Motors
+    pots: sections.Pots
+    r_units: sections.RUnits
+    controls: sections.Controls
+    operator: sections.Operator
+    training: sections.Training
+    effects: frozenset[str]
+
+    @classmethod
+    def from_values(
+        cls, values: Mapping[str, Any], where: Callable[[str], str] = str
+    ) -> "Settings":
+        """Check dotted keys and their values. `where(key)` names a key's place in a message."""
+        for key, value in values.items():
+            check_key(key, where(key))
+            if key.startswith("effects.") and not isinstance(value, bool):
+                raise InputError(f"{where(key)} = {brief(value)}: it should be true or false.")
+        checked: dict[str, Any] = {name: _section(name, values, where) for name in SECTIONS}
+        on = frozenset(name for name in EFFECTS if values.get(f"effects.{name}", True))
+        settings = cls(**checked, effects=on)
+        settings._check_across_sections(where)
+        return settings
+
+    def values(self) -> dict[str, Any]:
+        """Every value by its dotted key."""
+        flat = {f"{name}.{key}": value for name in SECTIONS for key, value in getattr(self, name)}
+        return flat | {f"effects.{name}": name in self.effects for name in EFFECTS}
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        return Settings.from_values(self.values() | dict(values))
+
+    def ideal_twin(self) -> "Settings":
+        return replace(self, effects=frozenset())
+
+    @cached_property
+    def effective(self) -> "Settings":
+        """The values that the circuit is built from: those of effects that are off, taken away."""
+        updates: dict[str, dict[str, float]] = {}
+        for name in EFFECTS.keys() - self.effects:
+            for dotted, value in EFFECTS[name].off.items():
+                section, key = dotted.split(".")
+                updates.setdefault(section, {})[key] = value
+        parts = {name: getattr(self, name).model_copy(update=new) for name, new in updates.items()}
+        return replace(self, **parts)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.cells.rows, self.cells.columns
+
+    @property
+    def cell_count(self) -> int:
+        return self.cells.rows * self.cells.columns
+
+    @property
+    def step_volts(self) -> float:
+        """What one nominal step of one pot adds to an R-unit's voltage."""
+        wiper = 2 * self.pots.supply_volts * self.operator.reinforce_s / self.pots.travel_s
+        r_units = self.r_units
+        return wiper * r_units.amplifier_gain_ratio * r_units.load_ohms / r_units.summing_ohms
+
+    def _check_across_sections(self, where: Callable[[str], str]) -> None:
+        board, count, cells = self.plugboard, self.a_units.count, self.cell_count
+        cords = board.excitatory_cords + board.inhibitory_cords
+        if self.controls.signals == "graded" and (count or self.controls.input == "switches"):
+            raise InputError(
+                f"{where('controls.signals')} = 'graded' needs the camera and no A-units. "
+                "Use the model direct, or set it to 'binary'."
+            )
+        if count * cells > MAX_SOCKETS or count * cords > MAX_CORDS:
+            raise InputError(
+                f"{where('a_units.count')} = {count} with {cells} cells and {cords} cords each is "
+                f"over the limit of {MAX_SOCKETS:,} pairs or {MAX_CORDS:,} cords. Use fewer."
+            )
+        if count and not board.cord_list:
+            if not 0 < cords <= cells:
+                raise InputError(
+                    f"{where('plugboard.excitatory_cords')} and inhibitory_cords come to {cords}. "
+                    f"An A-unit takes from 1 to {cells}, one for each cell."
+                )
+            if count * cords > cells * board.max_cords_per_s_unit:
+                raise InputError(
+                    f"{where('plugboard.max_cords_per_s_unit')} = {board.max_cords_per_s_unit} "
+                    f"leaves no room for {count} A-units of {cords} cords. "
+                    f"Raise it to {-(-count * cords // cells)} or more."
+                )
+        trial_s = self.operator.swap_s + self.operator.read_after_s
+        by_time = self.training.stop == "machine_time"
+        if by_time and self.training.machine_time_s > trial_s * sections.MAX_TRIALS:
+            raise InputError(
+                f"{where('training.machine_time_s')} = {self.training.machine_time_s:g} would "
+                f"take over {sections.MAX_TRIALS:,} trials of {trial_s:g} s. Shorten it."
+            )
+
+
+SECTIONS: dict[str, type[Schema]] = {
+    name: schema for name, schema in get_type_hints(Settings).items() if name != "effects"
+}
+DESCRIPTIONS: dict[str, str] = {
+    f"{name}.{key}": field.description or ""
+    for name, schema in SECTIONS.items()
+    for key, field in schema.model_fields.items()
+} | {f"effects.{name}": effect.description for name, effect in EFFECTS.items()}
+
+
+# A key's ending gives its unit. Longer endings come first.
+_UNITS = {
+    "_volts_per_c": "V/°C",
+    "_per_c": "1/°C",
+    "_rad_per_s": "rad/s",
+    "_per_s_unit": "cords",
+    "_s": "s",
+    "_c": "°C",
+    "volts": "V",
+    "_ohms": "Ω",
+    "_henries": "H",
+    "_lx": "lx",
+    "_deg": "°",
+    "_cells": "cells",
+    "_cords": "cords",
+    "_steps": "steps",
+    "_turns": "turns",
+    "trials": "trials",
+    "_cards": "cards",
+}
+
+
+def unit_of(key: str) -> str:
+    """The unit of a dotted key; empty for a count, a ratio or a choice."""
+    return next((unit for ending, unit in _UNITS.items() if key.endswith(ending)), "")
+
+
+def check_key(key: str, place: str) -> None:
+    if key in DESCRIPTIONS:
+        return
+    section, _, last = key.rpartition(".")
+    elsewhere = [known for known in DESCRIPTIONS if known.endswith(f".{last}")]
+    beside = [known for known in DESCRIPTIONS if known.startswith(f"{section}.")]
+    if elsewhere:
+        hint = f"Did you mean {' or '.join(elsewhere)}?"
+    elif beside or "Did you mean" in did_you_mean(key, DESCRIPTIONS):
+        hint = did_you_mean(key, beside or DESCRIPTIONS)
+    else:
+        hint = "`mark1 show mark1` lists the keys."
+    raise InputError(f"{place} is not a known key. {hint}")
+
+
+def _section(name: str, values: Mapping[str, Any], where: Callable[[str], str]) -> Schema:
+    schema = SECTIONS[name]
+    table = {
+        key: values[f"{name}.{key}"] for key in schema.model_fields if f"{name}.{key}" in values
+    }
+    return validated(schema, table, lambda key: where(f"{name}.{key}" if key else name))
