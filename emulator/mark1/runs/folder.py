@@ -1,0 +1,243 @@
+"""A run folder: the inputs, snapshots along the way, and the results."""
+
+import csv
+import itertools
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from mark1.errors import InputError
+from mark1.files import as_cell_text, read_text, written_whole
+from mark1.machine.bank import Records, State
+from mark1.runs import storage
+from mark1.runs.outcome import with_labels
+from mark1.runs.session import TRIAL
+from mark1.runs.setup import Setup
+from mark1.runs.snapshot import Snapshot
+from mark1.settings import Name
+
+FORMAT = "mark1 run"
+FORMAT_VERSION = 1
+MAX_JSON_BYTES = 20_000_000
+MAX_ARRAY_BYTES = 2_000_000_000
+CSV_ROWS_AT_ONCE = 20_000
+
+
+def check_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder. Choose another with --out.")
+
+
+def claim_folder(out: Name | None, name: str) -> Path:
+    """An empty folder to write in: `out`, or the first free one of runs/NAME-1, runs/NAME-2, ..."""
+    try:
+        if out is not None:
+            path = Path(out)
+            check_unused(path)
+            path.mkdir(parents=True, exist_ok=True)
+            return path
+        Path("runs").mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            path = Path("runs", f"{name}-{number}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return path
+    except OSError as error:
+        raise InputError(
+            f"{error.filename}: cannot make this folder ({error.strerror}). "
+            "Choose another with --out."
+        ) from None
+
+
+class RunFolder:
+    """`custom` names the user's own laws and processes, which a folder cannot hold.
+
+    `output` holds what the run was asked to write besides, such as probes.
+    """
+
+    def __init__(self, path: Path, setup: Setup, header: dict[str, Any]) -> None:
+        self.path, self.setup = path, setup
+        self.fingerprint: str = header["fingerprint"]
+        self.custom: list[str] = header["custom"]
+        self.output: dict[str, Any] = header["output"]
+
+    @classmethod
+    def create(
+        cls,
+        out: Name | None,
+        setup: Setup,
+        custom: Sequence[str] = (),
+        output: dict[str, Any] | None = None,
+    ) -> Self:
+        path = claim_folder(out, setup.name)
+        try:
+            (path / "snapshots").mkdir()
+        except FileExistsError:
+            raise InputError(f"{path} is in use by another run. Choose another.") from None
+        described, arrays = storage.pack_setup(setup)
+        header = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "written_by": version("mark1-perceptron"),
+            "fingerprint": storage.fingerprint(described, arrays),
+            "custom": list(custom),
+            "output": output or {},
+        }
+        storage.write_arrays(path / "inputs.npz", arrays)
+        storage.write_json(path / "run.json", header | {"setup": described})
+        return cls(path, setup, header)
+
+    @classmethod
+    def open(cls, folder: Name) -> Self:
+        path = Path(folder)
+        file = path / "run.json"
+        if not file.is_file():
+            raise InputError(
+                f"{path} is not a run folder: it has no run.json. "
+                "Give the folder that `mark1 run` wrote."
+            )
+        with _intact(file):
+            header = json.loads(read_text(file, MAX_JSON_BYTES))
+            if header["format"] != FORMAT or header["format_version"] < 1:
+                raise ValueError("it does not describe a run")
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{file}: format version {header['format_version']} is from a later release, "
+                    f"and this one reads up to version {FORMAT_VERSION}. Upgrade mark1."
+                )
+            arrays = _read_arrays(path / "inputs.npz")
+            if storage.fingerprint(header["setup"], arrays) != header["fingerprint"]:
+                raise ValueError("it, or inputs.npz, was changed after the run")
+            return cls(path, storage.unpack_setup(header["setup"], arrays), header)
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / "summary.json").is_file()
+
+    def save(self, snapshot: Snapshot, rows: Records, curve: Records) -> None:
+        """Keep a snapshot, with the trials since the one before and the curve so far."""
+        file = self._snapshot_file(snapshot.progress.trial)
+        self._write(file, storage.pack_snapshot(snapshot) | {"trials": rows, "curve": curve})
+
+    def finish(
+        self, snapshot: Snapshot, rows: Records, results: State, summary: dict[str, Any]
+    ) -> None:
+        """Write the results. summary.json comes last, and marks the run as finished."""
+        self._write(self.path / "machine.npz", storage.pack_snapshot(snapshot) | results)
+        self._write_csv(rows)
+        storage.write_json(self.path / "summary.json", summary)
+
+    def snapshot_trials(self) -> list[int]:
+        names = (file.stem for file in (self.path / "snapshots").glob("*.npz"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def snapshot(self, trial: int) -> Snapshot:
+        file = self._snapshot_file(trial)
+        with _intact(file):
+            snapshot = storage.unpack_snapshot(self._read(file))
+            if snapshot.progress.trial != trial:
+                raise ValueError(f"it holds trial {snapshot.progress.trial}")
+        return snapshot
+
+    def curve_at(self, trial: int) -> Records:
+        return self._read(self._snapshot_file(trial), "curve")["curve"]
+
+    def trials(self, start: int = 0, stop: int | None = None) -> Records:
+        """The stored rows of trials `start` to `stop`, or to the last that was stored."""
+        tables, reached = [np.zeros(0, TRIAL)], start
+        for end in self.snapshot_trials():
+            if end > start and (stop is None or reached < stop):
+                rows = self._read(self._snapshot_file(end), "trials")["trials"]
+                if end - len(rows) > reached:
+                    raise _damaged(self._snapshot_file(end - len(rows)), "it is missing")
+                tables.append(rows[len(rows) - (end - reached) :])
+                reached = end
+        last = self.summary()["trials"] if self.is_finished else 0
+        if reached < (last if stop is None else min(stop, last)):
+            raise _damaged(self._snapshot_file(last), "it is missing")
+        return np.concatenate(tables)[: None if stop is None else stop - start]
+
+    def summary(self) -> dict[str, Any]:
+        self._check_finished()
+        file = self.path / "summary.json"
+        with _intact(file):
+            summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
+            if summary["trials"] < 0 or not 0 <= summary["accuracy"] <= 1:
+                raise ValueError("its figures are out of range")
+        return summary
+
+    def final(self) -> Snapshot:
+        """The machine as it was tested."""
+        return storage.unpack_snapshot(self.results())
+
+    def results(self) -> State:
+        self._check_finished()
+        return self._read(self.path / "machine.npz")
+
+    def _check_finished(self) -> None:
+        if not self.is_finished:
+            raise InputError(
+                f"{self.path}: the run did not finish. Finish it with `mark1 resume {self.path}`."
+            )
+
+    def _snapshot_file(self, trial: int) -> Path:
+        return self.path / "snapshots" / f"{trial:08d}.npz"
+
+    def _write(self, file: Path, arrays: State) -> None:
+        storage.write_arrays(file, arrays | {"fingerprint": np.array(self.fingerprint.encode())})
+
+    def _read(self, file: Path, *names: str) -> State:
+        arrays = _read_arrays(file, *names, *(["fingerprint"] if names else []))
+        if arrays.get("fingerprint") != self.fingerprint.encode():
+            raise _damaged(file, "it belongs to another run")
+        return arrays
+
+    def _write_csv(self, rows: Records) -> None:
+        coding = self.setup.coding
+        safe = type(coding)(tuple(map(as_cell_text, coding.labels)), coding.codes, coding.in_use)
+        with (
+            written_whole(self.path / "trials.csv") as scratch,
+            scratch.open("w", newline="", encoding="utf-8") as file,
+        ):
+            writer = csv.writer(file)
+            writer.writerow(with_labels(rows[:0], safe).dtype.names or ())
+            for first in range(0, len(rows), CSV_ROWS_AT_ONCE):
+                table = with_labels(rows[first : first + CSV_ROWS_AT_ONCE], safe)
+                table["r0_volts"] = table["r0_volts"].round(6)
+                writer.writerows(table.tolist())
+
+
+def _read_arrays(file: Path, *names: str) -> State:
+    with _intact(file), file.open("rb") as opened, np.load(opened, allow_pickle=False) as archive:
+        if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARRAY_BYTES:
+            raise ValueError("it is larger than any run makes it")
+        return {name: archive[name] for name in names or archive.files}
+
+
+def _damaged(file: Path, reason: str) -> InputError:
+    return InputError(f"{file} is damaged: {reason}. Restore it from a copy, or run again.")
+
+
+@contextmanager
+def _intact(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise _damaged(file, "it is missing") from None
+    except KeyError as error:
+        raise _damaged(file, f"it lacks {error}") from None
+    except (ValueError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        is_ours = type(error) is ValueError and str(error).startswith("it")
+        raise _damaged(file, str(error) if is_ours else "it cannot be read") from None

@@ -1,0 +1,105 @@
+"""How well a session's machine does now: a point of the learning curve, or the final figures."""
+
+from typing import Any
+
+import numpy as np
+
+from mark1.cards import Deck
+from mark1.machine.bank import Records
+from mark1.machine.clock import TICKS_PER_S
+from mark1.runs.scoring import best_naming, read_cards
+from mark1.runs.session import Session
+from mark1.streams import stream
+
+CURVE = np.dtype(
+    [("trial", "i8"), ("corrections", "i8")]
+    + [(name, "f8") for name in ("time_s", "accuracy", "train_accuracy", "saturated_fraction")]
+)
+TEST = np.dtype([("card", "i4"), ("wanted", "u4"), ("lamps", "u4"), ("correct", "?")])
+CURVE_POINTS = 20
+
+
+def curve_trials(session: Session) -> list[int]:
+    """Where to sample the learning curve: closely at first, then evenly, and at every event."""
+    training, operator = session.setup.settings.training, session.setup.settings.operator
+    if not training.curve_cards:
+        return []
+    end = session.last_trial
+    if training.stop == "machine_time":
+        end = round(training.machine_time_s / max(operator.swap_s + operator.read_after_s, 1e-6))
+    spacing, trials = max(end // CURVE_POINTS, 1), [0]
+    while trials[-1] < end:
+        trials.append(trials[-1] + min(spacing, max(trials[-1] // 2, 10)))
+    return sorted({*trials, *session.event_trials()})
+
+
+def examine(session: Session, most_cards: int | None = None) -> tuple[Records, Records]:
+    """Results for the training deck and for the test deck, which is the same if there is none."""
+    training, test = session.decks
+    on_training = _read(session, training, most_cards)
+    on_test = _read(session, test, most_cards) if test else on_training
+    naming = None
+    if session.machine.settings.training.rule == "spontaneous":
+        naming = best_naming(
+            on_training["lamps"], on_training["wanted"], session.setup.coding.codes
+        )
+    for table in (on_training, on_test):
+        lamps = table["lamps"]
+        meant = lamps if naming is None else [naming.get(code, -1) for code in lamps.tolist()]
+        table["correct"] = table["wanted"] == meant
+    return on_training, on_test
+
+
+def curve_point(session: Session, results: tuple[Records, Records]) -> Records:
+    progress, machine = session.progress, session.machine
+    on_training, on_test = (table["correct"].mean() for table in results)
+    time_s = (machine.now + progress.owed_rest) / TICKS_PER_S
+    saturated = machine.pots.saturated_fraction()
+    row = progress.trial, progress.corrections, time_s, on_test, on_training, saturated
+    return np.array([row], CURVE)
+
+
+def summarise(
+    session: Session, trials: Records, results: tuple[Records, Records]
+) -> dict[str, Any]:
+    setup, progress, (on_training, on_test) = session.setup, session.progress, results
+    learned = progress.learned_at
+    return {
+        "scenario": setup.name,
+        "model": setup.model,
+        "seed": setup.seed,
+        "accuracy": float(on_test["correct"].mean()),
+        "train_accuracy": float(on_training["correct"].mean()),
+        "test_cards": len(on_test),
+        "test_cards_seen": _seen(session, trials),
+        "trials": progress.trial,
+        "corrections": progress.corrections,
+        "learned_at_trial": learned and learned[0],
+        "learned_at_s": learned and learned[1] / TICKS_PER_S,
+        "machine_time_s": session.machine.time_s,
+        "motor_time_s": progress.key_ticks / TICKS_PER_S,
+        "saturated_fraction": session.machine.pots.saturated_fraction(),
+        "events_not_reached": len(setup.events) - len(progress.events_done),
+    }
+
+
+def _read(session: Session, deck: Deck, most_cards: int | None) -> Records:
+    setup, cards = session.setup, np.arange(len(deck))
+    if most_cards and len(deck) > most_cards:
+        cards = np.sort(stream(setup.seed, "curve cards").permutation(len(deck))[:most_cards])
+    table = np.zeros(len(cards), TEST)
+    table["card"] = cards
+    table["wanted"] = np.array(setup.coding.codes)[setup.coding.indices(deck.labels[cards])]
+    rest = session.progress.owed_rest
+    table["lamps"], _ = read_cards(session.machine, deck.images[cards], setup.seed, rest)
+    return table
+
+
+def _seen(session: Session, trials: Records) -> int:
+    """How many of the scored cards were shown in this training, picture for picture."""
+    shown: set[bytes] = set()
+    for index, pair in enumerate(session.setup.decks):
+        cards = np.flatnonzero(np.bincount(trials["card"][trials["deck"] == index]))
+        shown.update(pair.training.images[card].tobytes() for card in cards)
+    scored = session.decks.test or session.decks.training
+    return sum(image.tobytes() in shown for image in scored.images)

@@ -1,0 +1,135 @@
+"""From a scenario and a seed to a `Setup`: the cards drawn and the cords plugged."""
+
+import numbers
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mark1.cards import CardSource, build_decks, sorted_labels
+from mark1.errors import InputError, brief
+from mark1.machine.cord_list import read_cord_list
+from mark1.machine.plugboard import Cords, random_plugboard
+from mark1.runs.coding import choose_coding
+from mark1.runs.folder import RunFolder
+from mark1.runs.setup import Decks, Setup
+from mark1.settings import Name, Scenario, load_scenario
+
+# What must stay as it was for a trained machine to be the same machine.
+_BUILD = (
+    "cells.rows",
+    "cells.columns",
+    "a_units.count",
+    "r_units.count",
+    "pots.layout",
+    "controls.bias",
+    "plugboard.excitatory_cords",
+    "plugboard.inhibitory_cords",
+    "plugboard.cord_list",
+)
+
+
+def prepare(
+    scenario: Name | None = None,
+    *,
+    cards: CardSource | None = None,
+    test_cards: CardSource | None = None,
+    model: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+) -> tuple[Setup, Scenario]:
+    """Resolve `mark1.run`'s arguments. The scenario is returned for what it says about output."""
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**63:
+        raise InputError(f"seed = {brief(seed)}: it should be a whole number, 0 or more.")
+    seed = int(seed)
+    loaded = load_scenario(scenario, model, overrides)
+    earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
+    if earlier and model is None:
+        parts = {
+            key: parameter
+            for key, parameter in earlier.setup.parameters.items()
+            if not key.startswith(("training.", "operator."))
+        }
+        loaded = load_scenario(scenario, None, overrides, earlier=(earlier.setup.model, parts))
+
+    decks = _decks(loaded, cards, test_cards, seed)
+    labels = sorted_labels(np.unique(np.concatenate([pair.training.labels for pair in decks])))
+    codes = loaded.header.codes if cards is None or {*labels} == {*loaded.header.codes} else {}
+    if earlier and not codes and {*labels} <= {*earlier.setup.coding.labels}:
+        coding = earlier.setup.coding
+    else:
+        coding = choose_coding(labels, loaded.settings, codes, loaded.origin)
+    _check_test_labels(decks, coding.labels, test_cards, loaded.origin)
+    if earlier:
+        _check_same_build(loaded, earlier)
+    setup = Setup(
+        name=loaded.name,
+        description=loaded.header.description,
+        model=loaded.model,
+        settings=loaded.settings,
+        parameters=loaded.parameters,
+        seed=seed,
+        parts_seed=earlier.setup.parts_seed if earlier else seed,
+        plugboard=earlier.setup.plugboard if earlier else _plugboard(loaded, seed),
+        coding=coding,
+        decks=decks,
+        events=loaded.events,
+        start=earlier.final().machine if earlier else {},
+    )
+    return setup, loaded
+
+
+def _decks(
+    scenario: Scenario, cards: CardSource | None, test_cards: CardSource | None, seed: int
+) -> tuple[Decks, ...]:
+    header = scenario.header
+    # A scenario's test deck belongs to its own training deck.
+    if cards is None:
+        cards = header.cards
+        test_cards = header.test_cards if test_cards is None else test_cards
+    if cards is None:
+        lead = (
+            "There are no cards" if scenario.origin == "--set" else f"{scenario.origin}: no cards"
+        )
+        raise InputError(f"{lead}. Name a scenario with a [cards] table, or give --cards PATH.")
+    sources: list[tuple[Any, Any, str]] = [(cards, test_cards, scenario.origin)]
+    sources += [
+        (event.cards, event.test_cards, f"{scenario.origin}: events.{index}")
+        for index, event in enumerate(scenario.events)
+        if event.action == "change_deck"
+    ]
+    shape, folder = scenario.settings.shape, scenario.folder
+    return tuple(
+        Decks(*build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin))
+        for training, test, origin in sources
+    )
+
+
+def _plugboard(scenario: Scenario, seed: int) -> Cords:
+    settings = scenario.settings
+    if settings.plugboard.cord_list:
+        return read_cord_list(Path(settings.plugboard.cord_list), settings)
+    return random_plugboard(settings, seed)
+
+
+def _check_test_labels(
+    decks: tuple[Decks, ...], known: tuple[str, ...], source: CardSource | None, origin: str
+) -> None:
+    name = source if isinstance(source, str | Path) else f"{origin}: test_cards"
+    for pair in decks:
+        for label in sorted({*pair.test.labels.tolist()} - {*known}) if pair.test else ():
+            raise InputError(
+                f"{name}: no training card has the label {label!r}, so no lamp stands for it. "
+                f"Use the training labels: {brief(', '.join(known))}."
+            )
+
+
+def _check_same_build(scenario: Scenario, earlier: RunFolder) -> None:
+    for key in _BUILD:
+        now, then = scenario.parameters[key], earlier.setup.parameters[key]
+        if now.value != then.value:
+            raise InputError(
+                f"{now.origin}: {key} = {now.value!r}, but the machine in {earlier.path} has "
+                f"{then.value!r}. A trained machine keeps its build: remove the key."
+            )

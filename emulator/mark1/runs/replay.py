@@ -1,0 +1,45 @@
+"""Running stored trials again, from the nearest snapshot, and checking that they come out alike."""
+
+import numpy as np
+
+from mark1.errors import InputError
+from mark1.machine.bank import Records
+from mark1.runs.folder import RunFolder
+from mark1.runs.session import Session
+from mark1.runs.training import check_repeatable
+
+# Another processor or maths library may round a sum differently; a different circuit does more.
+VOLTS_TOLERANCE = 1e-6
+
+
+class Replay:
+    """A session that stands just before `trial` of a stored run."""
+
+    def __init__(self, folder: RunFolder, trial: int) -> None:
+        check_repeatable(folder)
+        snapshots = folder.snapshot_trials()
+        count = folder.summary()["trials"] if folder.is_finished else max(snapshots, default=0)
+        if not 0 <= trial < count:
+            have = f"trials 0 to {count - 1}" if count else "no trials"
+            raise InputError(f"{folder.path} has {have}, so there is no trial {trial}.")
+        start = max((at for at in snapshots if at <= trial), default=0)
+        self.folder, self.trial_count = folder, count
+        self.session = Session(folder.setup, folder.snapshot(start) if start else None)
+        self.advance(trial)
+
+    def advance(self, to_trial: int) -> Records:
+        """Replay up to `to_trial`, and return the rows. Any mismatch is refused."""
+        first, to_trial = self.session.trial, min(to_trial, self.trial_count)
+        rows, stored = self.session.advance(to_trial), self.folder.trials(first, to_trial)
+        shared = min(len(rows), len(stored))
+        same = np.abs(rows["r0_volts"][:shared] - stored["r0_volts"][:shared]) <= VOLTS_TOLERANCE
+        for column in rows.dtype.names or ():
+            if column != "r0_volts":
+                same &= rows[column][:shared] == stored[column][:shared]
+        if not same.all() or len(rows) != len(stored):
+            parted = first + int(np.argmin(np.append(same, False)))
+            raise InputError(
+                f"{self.folder.path}: the replay does not match the stored run at trial {parted}, "
+                "so nothing is shown. Use the release that made the run, or run it again."
+            )
+        return rows

@@ -1,0 +1,191 @@
+"""A machine, its operator and its events, taken from one trial to a later one."""
+
+import math
+
+import numpy as np
+
+from mark1.devices.compiling import Laws
+from mark1.machine.bank import Records
+from mark1.machine.clock import ticks
+from mark1.machine.machine import Process, as_picture
+from mark1.runs import schedule
+from mark1.runs.operator import operate
+from mark1.runs.setup import Decks, Setup
+from mark1.runs.snapshot import Progress, Snapshot
+from mark1.runs.timed_events import check_events, happen
+from mark1.settings.sections import MAX_TRIALS
+
+# A row for each trial. `wanted`, `taught` and `lamps` have a bit for each R-unit.
+TRIAL = np.dtype(
+    [(name, "i4") for name in ("trial", "deck", "card")]
+    + [(name, "f8") for name in ("start_s", "break_s", "swap_s", "read_after_s", "reinforce_s")]
+    + [(name, "u4") for name in ("wanted", "taught", "lamps")]
+    + [("correct", "?"), ("r0_volts", "f8")]
+)
+_NOTE = np.dtype([("lamps", "u4"), ("held", "?"), ("volts", "f8")])
+
+
+class Session:
+    """A run in progress. All its state is in `machine` and `progress`, none in a generator."""
+
+    def __init__(
+        self, setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None
+    ) -> None:
+        self.setup, self.machine = setup, setup.build_machine(laws)
+        self.progress = snapshot.progress.model_copy(deep=True) if snapshot else Progress()
+        if snapshot:
+            settings = setup.settings.changed(self.progress.changes)
+            self.machine.restore(snapshot.machine, self.progress.now, settings)
+        check_events(setup, self.machine)
+        self._labels: dict[int, tuple[Decks, Records]] = {}
+        for index, event in enumerate(setup.events):
+            if event.at_s is not None and index not in self.progress.events_done:
+                self.machine.env.process(self._on_the_clock(index, ticks(event.at_s)))
+
+    @property
+    def trial(self) -> int:
+        """The number of trials done, and so the number of the next."""
+        return self.progress.trial
+
+    @property
+    def decks(self) -> Decks:
+        return self.setup.decks[self.progress.deck]
+
+    @property
+    def last_trial(self) -> int:
+        """The count of trials at which training ends, if nothing ends it sooner."""
+        training, script = self.setup.settings.training, self.setup.script
+        if script is not None:
+            return len(script)
+        return MAX_TRIALS if training.stop == "machine_time" else training.trials
+
+    @property
+    def is_finished(self) -> bool:
+        is_clean = len(self.progress.clean) == len(self.decks.training)
+        return (
+            self.trial >= self.last_trial
+            or self.machine.now >= self._time_limit()
+            or (is_clean and self._stops_when_clean())
+        )
+
+    def advance(self, to_trial: int) -> Records:
+        """Run until `to_trial` trials are done or training ends. Return the new rows."""
+        tables = [np.zeros(0, TRIAL)]
+        while self.trial < to_trial and not self.is_finished:
+            self.do_due_events()
+            block_end = (self.trial // schedule.BLOCK + 1) * schedule.BLOCK
+            ahead = [at for at in self.event_trials() if at > self.trial]
+            end = min(to_trial, block_end, self.last_trial, *ahead)
+            tables.append(self._work(self.plan(range(self.trial, end))))
+        return np.concatenate(tables)
+
+    def event_trials(self) -> list[int]:
+        return [event.at_trial for event in self.setup.events if event.at_trial is not None]
+
+    def do_due_events(self) -> bool:
+        """Carry out the events that come before the next trial. Say whether there were any."""
+        due = [
+            index
+            for index, event in enumerate(self.setup.events)
+            if event.at_trial == self.trial and index not in self.progress.events_done
+        ]
+        for index in due:
+            happen(self.setup, index, self.machine, self.progress)
+        return bool(due)
+
+    def snapshot(self) -> Snapshot:
+        progress, before = self.progress.model_copy(deep=True), self.setup.settings.values()
+        progress.now = self.machine.now
+        values = self.machine.settings.values()
+        progress.changes = {key: value for key, value in values.items() if value != before[key]}
+        return Snapshot(progress, self.machine.state())
+
+    def plan(self, trials: range) -> Records:
+        """The turns for `trials`, which start at the next and lie in one block."""
+        setup, settings, labels = self.setup, self.machine.settings, self._label_numbers()
+        codes = np.array(setup.coding.codes)
+        if setup.script is None:
+            cards = schedule.training_cards(
+                settings.training.order, setup.seed, len(labels), trials
+            )
+            turns = schedule.plan(settings, setup.seed, trials, cards)
+            rate = settings.operator.error_rate
+            taught = schedule.taught_labels(labels[cards], len(codes), rate, setup.seed, trials)
+        else:
+            script = setup.script[trials.start : trials.stop]
+            cards, taught = script["card"], script["taught"]
+            turns = schedule.plan(settings, setup.seed, trials, cards)
+            turns[["swap", "wait", "hold"]] = script[["swap", "wait", "hold"]]
+            turns["rest"], turns["insists"] = 0, True
+        turns["wanted"], turns["taught"] = codes[labels[cards]], codes[taught]
+        turns["rest"][0] += self.progress.owed_rest
+        return turns
+
+    def _work(self, turns: Records) -> Records:
+        """Let the operator work through `turns`, or until the plan no longer holds."""
+        machine, progress, env = self.machine, self.progress, self.machine.env
+        settings, events_done = machine.settings, len(progress.events_done)
+        images, clean = as_picture(self.decks.training.images), progress.clean
+        first, deck, start = progress.trial, progress.deck, machine.now
+        time_limit, stops_when_clean = self._time_limit(), self._stops_when_clean()
+        progress.owed_rest = 0
+        notes: list[tuple[int, bool, float]] = []
+
+        def note(card: int, lamps: int, is_right: bool, held: bool, volts: float) -> bool:
+            notes.append((lamps, held, volts))
+            progress.trial += 1
+            is_stale = machine.settings is not settings or len(progress.events_done) > events_done
+            if is_stale or not is_right:
+                clean.clear()
+                progress.clean_since = progress.trial, machine.now
+            else:
+                clean.add(card)
+                if len(clean) == len(images):
+                    if progress.learned_at is None:
+                        progress.learned_at = progress.clean_since
+                    is_stale = stops_when_clean
+            return is_stale or env.now >= time_limit
+
+        env.run(env.process(operate(machine, images, turns, settings.training.rule, note)))
+        noted = np.array(notes, _NOTE)
+        turns = turns[: len(noted)]
+        turns["hold"] *= noted["held"]
+        progress.corrections += int(noted["held"].sum())
+        progress.key_ticks += int(turns["hold"].sum())
+        return _table(turns, noted, first, deck, start)
+
+    def _on_the_clock(self, index: int, tick: int) -> Process:
+        yield self.machine.env.timeout(max(tick - self.machine.now, 0))
+        happen(self.setup, index, self.machine, self.progress)
+
+    def _label_numbers(self) -> Records:
+        known = self._labels.get(self.progress.deck)
+        if known is None or known[0] is not self.decks:
+            known = self.decks, self.setup.coding.indices(self.decks.training.labels)
+            self._labels[self.progress.deck] = known
+        return known[1]
+
+    def _time_limit(self) -> float:
+        training = self.setup.settings.training
+        by_time = training.stop == "machine_time" and self.setup.script is None
+        return ticks(training.machine_time_s) if by_time else math.inf
+
+    def _stops_when_clean(self) -> bool:
+        """A clean pass ends the training only once every event has had its turn."""
+        is_asked = self.setup.settings.training.stop == "clean_pass" and self.setup.script is None
+        return is_asked and len(self.progress.events_done) == len(self.setup.events)
+
+
+def _table(turns: Records, noted: Records, first: int, deck: int, start: int) -> Records:
+    table = np.zeros(len(turns), TRIAL)
+    table["trial"], table["deck"] = np.arange(first, first + len(turns)), deck
+    phases = {"break_s": "rest", "swap_s": "swap", "read_after_s": "wait", "reinforce_s": "hold"}
+    lengths = np.sum([turns[field] for field in phases.values()], axis=0)
+    table["start_s"] = schedule.seconds(float(start) + np.cumsum(lengths) - lengths)
+    for column, field in phases.items():
+        table[column] = schedule.seconds(turns[field])
+    for column in ("card", "wanted", "taught"):
+        table[column] = turns[column]
+    table["lamps"], table["r0_volts"] = noted["lamps"], noted["volts"]
+    table["correct"] = table["lamps"] == table["wanted"]
+    return table

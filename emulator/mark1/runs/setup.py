@@ -1,0 +1,58 @@
+"""All that is needed to make a run, or to make it again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from mark1.cards import Deck
+from mark1.devices.compiling import Laws
+from mark1.machine import Machine
+from mark1.machine.bank import Records, State
+from mark1.machine.plugboard import Cords
+from mark1.runs.coding import Coding
+from mark1.settings import EFFECTS, Event, Parameter, Parameters, Settings
+
+
+class Decks(NamedTuple):
+    training: Deck
+    test: Deck | None
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A run's inputs, resolved. Nothing in it refers to a file.
+
+    `decks` holds the first pair and then one for each `change_deck` event. `parts_seed` differs
+    from `seed`, and `start` holds a machine's state, when the run goes on from an earlier one.
+    A `script` gives the trials one by one, in place of the operator's routine.
+    """
+
+    name: str
+    description: str
+    model: str
+    settings: Settings
+    parameters: Parameters
+    seed: int
+    parts_seed: int
+    plugboard: Cords
+    coding: Coding
+    decks: tuple[Decks, ...]
+    events: tuple[Event, ...] = ()
+    start: State = field(default_factory=dict)
+    script: Records | None = None
+
+    def build_machine(self, laws: Laws | None = None) -> Machine:
+        machine = Machine(self.settings, self.plugboard, self.parts_seed, self.coding.in_use, laws)
+        if self.start:
+            machine.restore(self.start, 0, self.settings)
+        return machine
+
+    def with_values(self, values: Mapping[str, Any], source: str) -> "Setup":
+        """The same cords and cards under other values, which must leave all sizes as they are."""
+        given = {key: Parameter(value, "assumed", source, source) for key, value in values.items()}
+        settings = self.settings.changed(values)
+        return replace(self, settings=settings, parameters=self.parameters | given)
+
+    def ideal_twin(self) -> "Setup":
+        off = {f"effects.{name}": False for name in EFFECTS}
+        return replace(self.with_values(off, "The ideal twin"), model=f"{self.model}, ideal twin")

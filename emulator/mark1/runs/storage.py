@@ -1,0 +1,109 @@
+"""How a setup and a snapshot are laid out as JSON and arrays: version 1 of the run format."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mark1.cards import Deck, Treatment
+from mark1.files import written_whole
+from mark1.machine.bank import State
+from mark1.runs.coding import Coding
+from mark1.runs.setup import Decks, Setup
+from mark1.runs.snapshot import Progress, Snapshot
+from mark1.settings import Event, Parameter, Settings
+
+
+def pack_setup(setup: Setup) -> tuple[dict[str, Any], State]:
+    arrays: State = {"plugboard": setup.plugboard}
+    arrays |= {f"start.{name}": array for name, array in setup.start.items()}
+    if setup.script is not None:
+        arrays["script"] = setup.script
+    for index, pair in enumerate(setup.decks):
+        for role, deck in pair._asdict().items():
+            if deck:
+                arrays[f"{role}.{index}.images"] = deck.images
+                arrays[f"{role}.{index}.labels"] = deck.labels
+    described = {
+        "name": setup.name,
+        "description": setup.description,
+        "model": setup.model,
+        "seed": setup.seed,
+        "parts_seed": setup.parts_seed,
+        "coding": asdict(setup.coding),
+        "treatments": [asdict(pair.training.treatment) for pair in setup.decks],
+        "events": [event.model_dump(mode="json", exclude_unset=True) for event in setup.events],
+        "parameters": {
+            key: given._asdict() | {"origin": Path(given.origin).name}
+            for key, given in setup.parameters.items()
+        },
+    }
+    return described, arrays
+
+
+def unpack_setup(described: Mapping[str, Any], arrays: State) -> Setup:
+    parameters = {key: Parameter(**given) for key, given in described["parameters"].items()}
+    coding = described["coding"]
+
+    def deck(role: str, index: int) -> Deck:
+        treatment = Treatment(**described["treatments"][index])
+        return Deck(arrays[f"{role}.{index}.images"], arrays[f"{role}.{index}.labels"], treatment)
+
+    return Setup(
+        **{key: described[key] for key in ("name", "description", "model", "seed", "parts_seed")},
+        settings=Settings.from_values({key: given.value for key, given in parameters.items()}),
+        parameters=parameters,
+        plugboard=arrays["plugboard"],
+        coding=Coding(tuple(coding["labels"]), tuple(coding["codes"]), coding["in_use"]),
+        decks=tuple(
+            Decks(deck("training", i), deck("test", i) if f"test.{i}.images" in arrays else None)
+            for i in range(len(described["treatments"]))
+        ),
+        events=tuple(Event.model_validate(event) for event in described["events"]),
+        start=_under("start.", arrays),
+        script=arrays.get("script"),
+    )
+
+
+def fingerprint(described: Mapping[str, Any], arrays: State) -> str:
+    """A digest of a run's inputs. Every snapshot carries it, so none is taken for another run's."""
+    digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(f"{name}{arrays[name].shape}".encode())
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()
+
+
+def pack_snapshot(snapshot: Snapshot) -> State:
+    arrays = {f"machine.{name}": array for name, array in snapshot.machine.items()}
+    return arrays | {"progress": np.array(snapshot.progress.model_dump_json().encode())}
+
+
+def unpack_snapshot(arrays: State) -> Snapshot:
+    progress = Progress.model_validate_json(arrays["progress"].item())
+    return Snapshot(progress, _under("machine.", arrays))
+
+
+def write_arrays(path: Path, arrays: State) -> None:
+    """An .npz file, written whole or not at all, at the fastest compression."""
+    with (
+        written_whole(path) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    with written_whole(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+def _under(prefix: str, arrays: State) -> State:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

@@ -1,0 +1,101 @@
+"""A whole run: train, sample the curve and keep snapshots on the way, then test."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from mark1.errors import InputError
+from mark1.machine.bank import Records
+from mark1.runs.folder import RunFolder
+from mark1.runs.measuring import CURVE, curve_point, curve_trials, examine, summarise
+from mark1.runs.outcome import Outcome
+from mark1.runs.session import TRIAL, Session
+
+# Called now and then with the share of the training that is done.
+Report = Callable[[float], None]
+
+
+def train(
+    session: Session,
+    folder: RunFolder | None = None,
+    report: Report | None = None,
+    earlier: tuple[Records, Records] | None = None,
+) -> Outcome:
+    """Take `session` to its end. `earlier` holds the trials and the curve before its snapshot."""
+    began, training = time.perf_counter(), session.setup.settings.training
+    rows, curve = earlier or (np.zeros(0, TRIAL), np.zeros(0, CURVE))
+    saved: list[Records] = [rows]
+    unsaved: list[Records] = [rows[:0]]
+    samples, every = curve_trials(session), training.snapshot_every_trials
+
+    def sample() -> Records:
+        return np.append(curve, curve_point(session, examine(session, training.curve_cards)))
+
+    if session.trial == 0 and samples and not session.is_finished:
+        curve = sample()
+    while not session.is_finished:
+        if session.do_due_events() and samples:
+            curve = sample()
+        next_snapshot = (session.trial // every + 1) * every
+        next_sample = next((at for at in samples if at > session.trial), next_snapshot)
+        unsaved.append(session.advance(min(next_snapshot, next_sample)))
+        is_last = session.is_finished and session.trial not in session.event_trials()
+        if session.trial in samples and not is_last:
+            curve = sample()
+        if session.trial == next_snapshot or session.is_finished:
+            saved.append(np.concatenate(unsaved))
+            del unsaved[1:]
+            if folder:
+                folder.save(session.snapshot(), saved[-1], curve)
+        if report:
+            report(_share_done(session))
+
+    session.do_due_events()
+    rows, results = np.concatenate(saved), examine(session)
+    saved.clear()
+    curve = np.append(curve, curve_point(session, results))
+    summary = summarise(session, rows, results) | {"wall_time_s": time.perf_counter() - began}
+    if folder:
+        arrays = {"curve": curve, "tests": results[1], "weights": session.machine.pots.weights}
+        folder.finish(session.snapshot(), rows, arrays, summary)
+    path = folder.path if folder else None
+    return Outcome(session.setup, summary, session.machine, curve, rows, results[1], path)
+
+
+def resume(folder: RunFolder, report: Report | None = None) -> Outcome:
+    """Finish an interrupted run from its last snapshot. A finished one is only read."""
+    if folder.is_finished:
+        return load(folder)
+    check_repeatable(folder)
+    done = max(folder.snapshot_trials(), default=0)
+    if not done:
+        return train(Session(folder.setup), folder, report)
+    session = Session(folder.setup, folder.snapshot(done))
+    return train(session, folder, report, (folder.trials(), folder.curve_at(done)))
+
+
+def load(folder: RunFolder) -> Outcome:
+    """A finished run, as `train` returned it."""
+    results, machine = folder.results(), Session(folder.setup, folder.final()).machine
+    rows, summary = folder.trials(), folder.summary()
+    return Outcome(
+        folder.setup, summary, machine, results["curve"], rows, results["tests"], folder.path
+    )
+
+
+def check_repeatable(folder: RunFolder) -> None:
+    if folder.custom:
+        raise InputError(
+            f"{folder.path}: the run used your own {', '.join(folder.custom)}, which a run folder "
+            "cannot hold, so it cannot be replayed. Run it again from Python, with probes."
+        )
+
+
+def _share_done(session: Session) -> float:
+    training = session.setup.settings.training
+    if session.is_finished:
+        return 1.0
+    if training.stop == "machine_time":
+        return session.machine.time_s / training.machine_time_s
+    return session.trial / session.last_trial
