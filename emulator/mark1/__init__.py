@@ -1,0 +1,34 @@
+"""A discrete-event, circuit-level emulator of Rosenblatt's Mark I Perceptron.
+
+Names are imported on first use, so that `import mark1` and `mark1 --help` are quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mark1.errors import InputError as InputError
+
+if TYPE_CHECKING:
+    from mark1.api.catalogue import list_shipped as list_shipped
+    from mark1.api.catalogue import show as show
+    from mark1.api.result import Result as Result
+    from mark1.api.running import load as load
+    from mark1.api.running import run as run
+
+_HOMES = {
+    "list_shipped": "catalogue",
+    "show": "catalogue",
+    "Result": "result",
+    "load": "running",
+    "run": "running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mark1' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mark1.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return ["InputError", *_HOMES]

@@ -1,0 +1,34 @@
+"""A run's result, as users hold it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from mark1.phrases import accuracy_in_words, summary_lines
+from mark1.runs import Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class Result(Outcome):
+    """`twin` is the ideal twin's run, where the scenario asks for it."""
+
+    twin: Outcome | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self:
+        return cls(**vars(outcome))
+
+    def figure(self) -> "Figure":
+        """The learning curve, where the time went, the pots, and the weights on the retina."""
+        from mark1.figures.run_figure import run_figure
+
+        return run_figure(self, self.twin)
+
+    def __repr__(self) -> str:
+        setup = self.setup
+        lines = [f"{setup.name} on {setup.model}, seed {setup.seed}", *summary_lines(self.summary)]
+        if self.twin:
+            lines.append(f"Its ideal twin: {accuracy_in_words(self.twin.summary)}.")
+        return "\n  ".join(lines)

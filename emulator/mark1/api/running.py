@@ -1,0 +1,93 @@
+"""Training a machine, finishing an interrupted run, and opening a finished one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mark1.api.progress import progress_bar
+from mark1.api.result import Result
+from mark1.cards import CardSource
+from mark1.devices.compiling import Laws
+from mark1.machine import Machine
+from mark1.machine.machine import Process
+from mark1.runs import Outcome, RunFolder, Session, prepare, train, training
+from mark1.runs.folder import check_unused
+from mark1.settings import Name
+
+FIGURE = "run.png"
+
+
+def run(
+    scenario: Name | None = None,
+    *,
+    cards: CardSource | None = None,
+    test_cards: CardSource | None = None,
+    model: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+    out: Name | bool | None = None,
+    processes: Sequence[Callable[[Machine], Process]] = (),
+    laws: Mapping[str, Callable[..., Any]] | None = None,
+    progress: bool = False,
+) -> Result:
+    """Train a machine on a scenario, or on `cards`, and test it with the motors off.
+
+    Nothing is written unless `out` names a run folder, or is True for a new one under runs/.
+    Each of `processes` is a generator function of the machine, which runs on its SimPy clock.
+    `laws` replaces device laws by name.
+    """
+    named_folder = None if isinstance(out, bool) else out
+    if named_folder is not None:
+        check_unused(Path(named_folder))
+    setup, loaded = prepare(
+        scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
+    )
+    session = Session(setup, laws=Laws(laws))
+    for process in processes:
+        session.machine.env.process(process(session.machine))
+    custom = [name for name, used in (("laws", laws), ("processes", processes)) if used]
+    output = {"beside_twin": loaded.header.beside_twin}
+    folder = RunFolder.create(named_folder, setup, custom, output) if out else None
+    with _resumable(folder), progress_bar(setup.name, progress) as report:
+        return _completed(train(session, folder, report), output)
+
+
+def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
+    """Finish an interrupted run. The result is exactly that of an unbroken one."""
+    folder = RunFolder.open(run_dir)
+    with _resumable(folder), progress_bar(folder.setup.name, progress) as report:
+        return _completed(training.resume(folder, report), folder.output)
+
+
+def load(run_dir: Name) -> Result:
+    """The result of a finished run, from its folder."""
+    folder = RunFolder.open(run_dir)
+    return _with_twin(training.load(folder), folder.output)
+
+
+def _with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
+    result = Result.of(outcome)
+    if output.get("beside_twin") and outcome.setup.settings.effects:
+        result.twin = train(Session(outcome.setup.ideal_twin()))
+    return result
+
+
+def _completed(outcome: Outcome, output: Mapping[str, Any]) -> Result:
+    result = _with_twin(outcome, output)
+    if result.folder and not (result.folder / FIGURE).exists():
+        from mark1.figures.style import save_figure
+
+        save_figure(result.figure(), result.folder / FIGURE)
+    return result
+
+
+@contextmanager
+def _resumable(folder: RunFolder | None) -> Iterator[None]:
+    """Say how to go on, after Ctrl-C or a full disk."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError) as error:
+        if folder and not folder.custom:
+            error.add_note(f"What was finished is kept. Go on with: mark1 resume {folder.path}")
+        raise

@@ -1,0 +1,59 @@
+"""`mark1 run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import mark1
+from mark1.cli.options import (
+    Cards,
+    Json,
+    Model,
+    Seed,
+    Set,
+    TestCards,
+    interruptible,
+    overrides,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from mark1.api.result import Result
+
+
+def run(
+    scenario: Annotated[
+        str | None, typer.Argument(metavar="[SCENARIO]", help="A shipped name, or a file.")
+    ] = None,
+    cards: Cards = None,
+    test_cards: TestCards = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder; by default runs/NAME-N.")
+    ] = None,
+    model: Model = None,
+    seed: Seed = 0,
+    assignments: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Train a machine on a scenario or on your cards, test it, and keep the run."""
+    with interruptible():
+        result = mark1.run(
+            scenario,
+            cards=cards,
+            test_cards=test_cards,
+            model=model,
+            seed=seed,
+            overrides=overrides(assignments),
+            out=out or True,
+            progress=True,
+        )
+    print_result(result, as_json)
+
+
+def print_result(result: "Result", as_json: bool) -> None:
+    if as_json:
+        twin = {"twin": result.twin.summary} if result.twin else {}
+        print_json(result.summary | {"run_dir": str(result.folder)} | twin)
+    else:
+        print(f"{result}\nThe run is in {result.folder}, and its figure is run.png there.")

@@ -1,0 +1,1 @@
+"""Matplotlib figures. Each function returns a `Figure` and leaves pyplot's state alone."""

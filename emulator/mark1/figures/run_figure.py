@@ -1,0 +1,116 @@
+"""A run at a glance: how it learned, where the time went, and where the pots ended."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import PercentFormatter
+
+from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, WEIGHT_COLOURS, Sheet, styled
+from mark1.phrases import accuracy_in_words, duration, headline, percent, time_unit
+from mark1.runs import Outcome
+from mark1.runs.coding import Coding
+
+
+@styled
+def run_figure(run: Outcome, twin: Outcome | None = None) -> Figure:
+    figure = Sheet(figsize=(11, 7.2))
+    figure.suptitle(
+        f"{run.setup.name} on {run.setup.model}, seed {run.setup.seed}: "
+        f"{accuracy_in_words(run.summary)}\n{headline(run.summary)}"
+    )
+    panels = figure.subfigures(2, 2, squeeze=False, width_ratios=(1.25, 1))
+    (curve, time), (pots, retina) = panels
+    _learning_curve(curve.subplots(), run, twin)
+    _time_spent(time.subplots(), run)
+    _pot_positions(pots.subplots(), run)
+    _weight_maps(retina, run)
+    return figure
+
+
+def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
+    unit, size = time_unit(run.curve["time_s"][-1] or 2)
+    times, has_test = run.curve["time_s"] / size, any(pair.test for pair in run.setup.decks)
+    name = "test deck" if has_test else "training deck"
+    axes.plot(times, run.curve["accuracy"], "o-", color=ANALOG, markersize=3, label=name)
+    if has_test:
+        axes.plot(times, run.curve["train_accuracy"], ":", color=ANALOG, label="training deck")
+    if twin:
+        twin_times = twin.curve["time_s"] / size
+        axes.plot(twin_times, twin.curve["accuracy"], "--", color=IDEAL, label="ideal twin")
+    marks: dict[float, list[str]] = {}
+    starts = np.append(run.trial_rows["start_s"], run.summary["machine_time_s"])
+    for event in run.setup.events:
+        at_trial = event.at_trial or 0
+        if at_trial < len(starts) and (event.at_s or 0) <= starts[-1]:
+            at_s = starts[at_trial] if event.at_s is None else event.at_s
+            marks.setdefault(at_s / size, []).append(event.action.replace("_", " "))
+    for at, actions in marks.items():
+        axes.axvline(at, color=WARM, linewidth=1)
+        if len(marks) <= 12:
+            text = " " + ", ".join(list(dict.fromkeys(actions))[:3])
+            axes.text(at, 0.02, text, rotation=90, ha="right", va="bottom", size=8, clip_on=True)
+    axes.set(title="Learning curve", xlabel=f"Machine time ({unit})", ylim=(0, 1.03))
+    axes.set_ylabel("Cards right, motors off")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    axes.legend(loc="lower right")
+
+
+def _time_spent(axes: Axes, run: Outcome) -> None:
+    phases = {
+        "Swapping cards": "swap_s",
+        "Waiting to read": "read_after_s",
+        "Holding the key": "reinforce_s",
+        "Breaks": "break_s",
+    }
+    seconds = np.array([run.trial_rows[column].sum() for column in phases.values()])
+    unit, size = time_unit(seconds.max() or 2)
+    bars = axes.barh(list(phases), seconds / size, color=[ANALOG, ANALOG, ALERT, IDEAL], height=0.6)
+    shares = seconds / (seconds.sum() or 1)
+    notes = [f"{duration(s)} ({percent(share)})" for s, share in zip(seconds, shares, strict=True)]
+    axes.bar_label(bars, notes, padding=4)
+    axes.invert_yaxis()
+    axes.set(title="Where the time went", xlabel=f"Machine time ({unit})")
+    axes.set_xlim(0, 1.4 * (seconds.max() or 1) / size)
+
+
+def _pot_positions(axes: Axes, run: Outcome) -> None:
+    pots = run.machine.pots
+    positions, half = pots.parts["position"][pots.parts["fitted"]], pots.half_travel
+    reach = max(half, np.abs(positions).max())
+    # One bin a step, centred on whole steps, unless that makes too few or too many.
+    width = math.ceil(reach / 50) if reach >= 8 else 1 / math.ceil(8 / reach)
+    bins = math.ceil(reach / width)
+    axes.hist(positions, list(width * (np.arange(-bins, bins + 2) - 0.5)), color=ANALOG)
+    has_stops = "end_stops" in run.machine.settings.effects
+    share = percent(run.summary["saturated_fraction"])
+    note = f"end stops: {share} of pots" if has_stops else "ends of the track (no stops)"
+    axes.axvline(-half, color=ALERT, linestyle="--", label=note)
+    axes.axvline(half, color=ALERT, linestyle="--")
+    axes.set(title="Pot positions", xlabel="Steps from the centre", ylabel="Pots")
+    axes.margins(y=0.18)
+    axes.legend(loc="upper center")
+
+
+def _weight_maps(panel: SubFigure, run: Outcome) -> None:
+    maps = run.retina_weights()[:8]
+    columns = min(len(maps), 4 if len(maps) > 6 else 3) if len(maps) != 4 else 2
+    grid = panel.subplots(math.ceil(len(maps) / columns), columns, squeeze=False)
+    limit = np.abs(maps).max() or 1
+    for axes in grid.flat[len(maps) :]:
+        axes.set_visible(False)
+    for r, (axes, picture) in enumerate(zip(grid.flat, maps, strict=False)):
+        image = axes.imshow(picture, cmap=WEIGHT_COLOURS, vmin=-limit, vmax=limit)
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color="#BBBBBB")
+        axes.set_title(_lit_for(r, run.setup.coding), size=8.5, weight="normal", loc="center")
+    panel.colorbar(image, ax=grid, shrink=0.8, label="Steps; red lights the lamp")
+    panel.suptitle("Weights projected onto the retina", size=10.5, weight="bold")
+
+
+def _lit_for(r: int, coding: Coding) -> str:
+    lit = [label for label, code in zip(coding.labels, coding.codes, strict=True) if code >> r & 1]
+    text, room = " ".join(lit), 30 if coding.in_use == 1 else 10
+    return f"R{r}: {text if len(text) <= room else text[: room - 1] + '…'}"

@@ -1,0 +1,76 @@
+"""The look that all figures share, and how they are saved."""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from mark1.errors import InputError
+from mark1.files import written_whole
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+ANALOG, IDEAL, ALERT, GOOD, WARM = "#0072B2", "#6E6E6E", "#D55E00", "#009E73", "#E69F00"
+SERIES = (ANALOG, ALERT, GOOD, WARM, "#CC79A7", "#56B4E9", IDEAL, "#000000")
+WEIGHT_COLOURS = "RdBu_r"
+FORMATS = (".png", ".svg", ".pdf")
+
+_STYLE: dict[Any, Any] = {
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 120,
+    "figure.titlesize": 12,
+    "font.size": 9.5,
+    "axes.titlesize": 10.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": cycler("color", SERIES),
+    "grid.color": "#E3E3E3",
+    "legend.frameon": False,
+    # Users' labels stay text, dollar signs and all.
+    "text.parse_math": False,
+}
+
+
+def styled(draw: Callable[P, T]) -> Callable[P, T]:
+    """Run a drawing function in the shared style."""
+
+    @functools.wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
+        with mpl.rc_context(_STYLE):
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+class Sheet(Figure):
+    """A figure that a notebook shows even though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self, "png")
+
+
+def figure_bytes(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(buffer, format=kind)
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: a figure's name must end in {', '.join(FORMATS)}.")
+    content = figure_bytes(figure, path.suffix.lower()[1:])
+    with written_whole(path) as scratch:
+        scratch.write_bytes(content)

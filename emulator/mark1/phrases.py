@@ -1,0 +1,69 @@
+"""Numbers and results in words, the same in the terminal, in figures and in reports."""
+
+from collections.abc import Mapping
+from typing import Any
+
+TIME_UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e-3))
+
+
+def time_unit(seconds: float) -> tuple[str, float]:
+    """The largest unit of which `seconds` is at least two, and its size."""
+    return next((unit for unit in TIME_UNITS if abs(seconds) >= 2 * unit[1]), TIME_UNITS[-1])
+
+
+def duration(seconds: float) -> str:
+    if seconds == 0:
+        return "0 s"
+    name, size = time_unit(seconds)
+    amount = seconds / size
+    return f"{amount:,.0f} {name}" if abs(amount) >= 10 else f"{amount:.2g} {name}"
+
+
+def percent(share: float) -> str:
+    """Whole per cents, but never "100%" or "0%" for what is not."""
+    for digits in (0, 1, 2, 3):
+        if share in (0, 1) or 0 < round(100 * share, digits) < 100:
+            break
+    return f"{100 * share:.{digits}f}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def accuracy_in_words(summary: Mapping[str, Any]) -> str:
+    count, seen = summary["test_cards"], summary["test_cards_seen"]
+    cards = counted(count, "card")
+    if seen == count:
+        which = f"{cards}, all seen in training"
+    else:
+        which = f"{cards}, {seen:,} of them" if seen else f"{cards}, none"
+        which += " seen in training"
+    return f"{percent(summary['accuracy'])} right on {which}"
+
+
+def headline(summary: Mapping[str, Any]) -> str:
+    """A run in one line."""
+    if summary["learned_at_trial"] is None:
+        trials, time_s = summary["trials"], summary["machine_time_s"]
+        learning = f"No clean pass in {counted(trials, 'trial')}"
+    else:
+        trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
+        learning = f"Learned in {counted(trials, 'trial')}"
+    stops = percent(summary["saturated_fraction"])
+    return f"{learning}, {duration(time_s)} of machine time; {stops} of pots at a stop."
+
+
+def summary_lines(summary: Mapping[str, Any]) -> list[str]:
+    lines = [headline(summary), accuracy_in_words(summary) + "."]
+    if summary["accuracy"] != summary["train_accuracy"] or not summary["test_cards_seen"]:
+        lines[-1] += f" {percent(summary['train_accuracy'])} on the training deck."
+    lines.append(
+        f"In all: {counted(summary['trials'], 'trial')} in {duration(summary['machine_time_s'])}; "
+        f"the key was held {counted(summary['corrections'], 'time')}, "
+        f"for {duration(summary['motor_time_s'])}."
+    )
+    if summary["events_not_reached"]:
+        missed = counted(summary["events_not_reached"], "event")
+        lines.append(f"Training ended before {missed} of the scenario.")
+    return lines
