@@ -1,7 +1,8 @@
 """Cards: drawn from a recipe or read from users' files, and brought to the retina's size."""
 
 from mark1.cards.deck import Deck, Treatment, sorted_labels
-from mark1.cards.deck_files import write_deck
+from mark1.cards.deck_files import read_pictures, write_deck
+from mark1.cards.image_files import picture_from_bytes
 from mark1.cards.sources import CardSource, build_deck, build_decks
 
 __all__ = [
@@ -10,6 +11,8 @@ __all__ = [
     "Treatment",
     "build_deck",
     "build_decks",
+    "picture_from_bytes",
+    "read_pictures",
     "sorted_labels",
     "write_deck",
 ]

@@ -17,6 +17,7 @@ MAX_DECK_CELLS = 200_000_000
 
 Shape = tuple[int, int]
 Ink = Literal["auto", "dark", "light"]
+UsualInk = Literal[Ink, "mixed"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Treatment:
     ink: Ink = "auto"
     white_level: float | None = None
     crop: bool = False
-    usual_ink: Ink = "auto"
+    usual_ink: UsualInk = "auto"
     usual_white_level: float | None = None
 
 

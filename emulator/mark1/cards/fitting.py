@@ -1,11 +1,13 @@
 """Bringing a picture of any size onto the retina's cells, with its strokes still visible."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards.deck import Shape
 
-Grey = NDArray[np.float32]  # 0 is the card and 1 the figure
+Grey = NDArray[np.floating[Any]]  # 0 is the card and 1 the figure
 
 LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only raise its grain.
 # A stroke that straddles two cells must still take one of them past mid-grey.

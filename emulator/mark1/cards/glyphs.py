@@ -21,7 +21,8 @@ NOT_A_CHARACTER = "\U0010ffff"  # No font maps it, so it draws the font's missin
 def shipped_fonts() -> dict[str, Path]:
     """The faces that come with Matplotlib, found without the cost of importing it."""
     package = find_spec("matplotlib")
-    assert package and package.origin
+    assert package is not None
+    assert package.origin is not None
     folder = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
     return {path.stem: path for path in sorted(folder.glob("*.ttf"))}
 

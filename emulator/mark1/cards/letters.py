@@ -46,6 +46,10 @@ class Letters(Recipe):
     height_spread_cells: int = Field(0, ge=0)
     rotation_deg: float = Field(0.0, ge=0, le=180)
 
+    @property
+    def is_a_sample(self) -> bool:
+        return self.positions != "every"
+
     def figures(self, shape: Shape, random: RandomState, folder: Path) -> Deck:
         spread = self.height_spread_cells
         check_fit("height_cells", self.height_cells, shape[0], shape)

@@ -30,17 +30,23 @@ class Recipe(Schema):
             raise ValueError("it should be [dimmest, brightest], each above 0 and at most 1")
         return ends
 
+    @property
+    def is_a_sample(self) -> bool:
+        """Whether the cards are drawn at random, so that one may stand in for another."""
+        return True
+
     @abstractmethod
     def figures(self, shape: Shape, random: RandomState, folder: Path) -> Deck:
         """The cards at full brightness and without noise."""
 
     def draw(self, shape: Shape, random: RandomState, folder: Path) -> Deck:
         deck = self.figures(shape, random, folder)
-        if self.noise_fraction or self.brightness_range[0] < 1:
+        dimmest, brightest = self.brightness_range
+        if self.noise_fraction or dimmest < 1:
             for card in deck.images:
                 flipped = random.random_sample(shape) < self.noise_fraction
                 card[flipped] = WHITE - card[flipped]
-                card[:] = np.rint(card * random.uniform(*self.brightness_range))
+                card[:] = np.rint(card * random.uniform(dimmest, brightest))
         return deck
 
 

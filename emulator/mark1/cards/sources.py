@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from mark1.cards.arrays import NO_LABEL, deck_from_arrays
+from mark1.cards.connectedness import Connectedness
 from mark1.cards.deck import MAX_LABELS, UNSTATED, Deck, Ink, Shape, Treatment, check_count
 from mark1.cards.deck_files import read_deck
 from mark1.cards.letters import Letters
+from mark1.cards.patterns import LeftRight, Logic, Parity, Shapes
 from mark1.cards.recipe import Recipe
 from mark1.cards.splitting import drawn_anew, hold_out
 from mark1.errors import InputError, brief, did_you_mean
@@ -23,6 +25,11 @@ CardSource: TypeAlias = str | PathLike[str] | Deck | tuple[ArrayLike, ArrayLike]
 
 KINDS: dict[str, type[Recipe]] = {
     "letters": Letters,
+    "left-right": LeftRight,
+    "shapes": Shapes,
+    "logic": Logic,
+    "parity": Parity,
+    "connectedness": Connectedness,
 }
 HOLD_OUT = "hold_out_fraction"
 SOURCE_KEYS = {"kind", "path", "images"}
@@ -187,6 +194,6 @@ def _drawn(table: Mapping[str, Any], request: _Request, training: Deck | None) -
         return recipe.draw(request.shape, random, request.folder)
 
     try:
-        return drawn_anew(draw, training) if training else draw()
+        return drawn_anew(draw, training) if training and recipe.is_a_sample else draw()
     except InputError as error:
         raise InputError(request.where(str(error))) from None

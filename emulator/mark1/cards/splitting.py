@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import RandomState
+from numpy.typing import NDArray
 
 from mark1.cards.deck import Deck
 from mark1.errors import InputError
@@ -42,7 +43,7 @@ def drawn_anew(draw: Callable[[], Deck], training: Deck) -> Deck:
     """
     known = {card.tobytes() for card in training.images}
 
-    def is_new(deck: Deck) -> np.typing.NDArray[np.bool_]:
+    def is_new(deck: Deck) -> NDArray[np.bool_]:
         return np.array([card.tobytes() not in known for card in deck.images])
 
     deck = draw()

@@ -1,0 +1,98 @@
+"""Decks drawn in a text file: a `label:` line, then rows of # and . for each card."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from mark1.cards.arrays import deck_from_arrays
+from mark1.cards.deck import Deck, Shape, Treatment, check_count
+from mark1.errors import InputError, brief
+from mark1.tables import filled_lines
+
+MAX_BYTES = 100_000_000
+FIGURE = "#Xx*@1█■"
+GROUND = ".-_0·□"
+EXAMPLE = 'Start each card with a line such as "label: E", then draw its rows with # and dots.'
+
+_LABEL = re.compile(r"label\s*[:=]\s*(.*)", re.IGNORECASE)
+# Word processors turn three dots into an ellipsis.
+_CELLS = str.maketrans({**dict.fromkeys(FIGURE, "#"), **dict.fromkeys(GROUND, "."), "…": "..."})
+
+
+@dataclass
+class Grid:
+    line: int
+    label: str | None
+    rows: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> str:
+        return f"{len(self.rows)} x {len(self.rows[0])}"
+
+
+def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
+    grids = _parse(path, shape)
+    if not grids:
+        raise InputError(f"{path}: no cards found. {EXAMPLE}")
+    first = grids[0]
+    if first.label is None and len(grids) > 1:
+        raise InputError(f"{path}, line {first.line}: a grid has no label. {EXAMPLE}")
+    for grid in grids:
+        if not grid.rows:
+            raise InputError(f"{path}, line {grid.line}: a label has no grid under it. Draw one.")
+        if grid.size != first.size:
+            raise InputError(
+                f"{path}, line {grid.line}: this card is {grid.size} but the first is "
+                f"{first.size}. Draw all cards one size, each under its own label line."
+            )
+    cells = np.frombuffer("".join("".join(grid.rows) for grid in grids).encode(), np.uint8)
+    images = (cells == ord("#")).reshape(len(grids), len(first.rows), -1)
+    labels = None if first.label is None else [grid.label for grid in grids]
+    # A grid says for itself which cells are the figure.
+    return deck_from_arrays(images, labels, shape, Treatment(crop=treatment.crop), str(path))
+
+
+def _parse(path: Path, shape: Shape) -> list[Grid]:
+    grids: list[Grid] = []
+    previous = 0
+    for line, text in filled_lines(path, MAX_BYTES):
+        text = text.strip()
+        if heading := _LABEL.fullmatch(text):
+            if not heading[1]:
+                raise InputError(f"{path}, line {line}: the label is empty. {EXAMPLE}")
+            grids.append(Grid(line, heading[1]))
+            check_count(len(grids), shape, str(path))
+            continue
+        marks = text.translate(_CELLS).split()
+        row = "".join(marks)
+        if row.strip("#.") or (len(marks) > 1 and len(row) > len(marks)):
+            is_comment = text.startswith(("# ", "//")) and re.search(r"[^\W\d_Xx]{2}", text)
+            is_title = not grids and row.count("#") + row.count(".") < len(row) / 2
+            if is_comment or is_title:
+                continue
+            raise InputError(f"{path}, line {line}: {brief(text)} is not a row of cells. {EXAMPLE}")
+        if not grids or (grids[-1].label is None and line > previous + 1):
+            grids.append(Grid(line, None))
+            if len(grids) > 1:
+                break
+        rows = grids[-1].rows
+        if rows and len(row) != len(rows[0]):
+            raise InputError(
+                f"{path}, line {line}: the row has {len(row)} cells, but the one above has "
+                f"{len(rows[0])}. {EXAMPLE}"
+            )
+        rows.append(row)
+        previous = line
+    return grids
+
+
+def grids_text(deck: Deck, name: str) -> str:
+    if not np.isin(deck.images, (0, 255)).all():
+        raise InputError(f"{name}: grids cannot hold this deck's greys. Write an .npz file.")
+    cards = []
+    for label, image in zip(deck.labels, deck.images, strict=True):
+        cells = np.where(image, ord("#"), ord(".")).astype(np.uint8)
+        cards.append(f"label: {label}\n" + "".join(f"{row.tobytes().decode()}\n" for row in cells))
+    return "\n".join(cards)
