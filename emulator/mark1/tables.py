@@ -12,6 +12,8 @@ from mark1.files import check_size
 
 SEPARATORS = "\t;|,"  # The comma comes last, as it may be a decimal mark.
 MAX_TITLE_ROWS = 50
+MAX_ROWS = 500_000
+MAX_LINES = 5_000_000
 MAX_LINE_CHARACTERS = 5_000_000
 
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -89,6 +91,8 @@ def read_table(
                 f"{path}, line {line}: {len(cells)} cells under a header of {len(header)}. "
                 f"Look for a stray {separator!r}, or put quotes around a cell that holds one."
             )
+        if len(found) == MAX_ROWS:
+            raise InputError(f"{path}: over the limit of {MAX_ROWS:,} rows. Use fewer.")
         found.append((line, {name: "".join(cells[at : at + 1]) for name, at in index.items()}))
     if not found:
         raise InputError(f"{path}: there are no rows under the header. Add some.")
@@ -102,9 +106,10 @@ def filled_lines(path: Path, limit_bytes: int) -> Iterator[tuple[int, str]]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             for line, text in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-                if len(text) == MAX_LINE_CHARACTERS:
+                if len(text) == MAX_LINE_CHARACTERS or line > MAX_LINES:
                     raise InputError(
-                        f"{path}, line {line}: over the limit of {len(text):,} characters."
+                        f"{path}, line {line}: over the limit of {MAX_LINES:,} lines, or "
+                        f"{MAX_LINE_CHARACTERS:,} characters in one. Is it the right file?"
                     )
                 if text.strip(SEPARATORS + ' "\n\xa0\x1a'):
                     yield line, text.rstrip("\n").lstrip("\ufeff")

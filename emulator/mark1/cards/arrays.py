@@ -1,6 +1,8 @@
 """Decks from arrays of pixels and labels, whichever file they came in."""
 
 import math
+import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +14,10 @@ from mark1.cards.fitting import fitted
 from mark1.errors import InputError, brief
 
 BATCH_PIXELS = 1_000_000
+MAX_SIDE_PIXELS = 4096
 NO_LABEL = ""
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def deck_from_arrays(
@@ -51,7 +56,7 @@ def label_texts(labels: Any, name: str) -> NDArray[np.str_]:
         )
     texts = [_label_text(label) for label in given]
     for card, text in enumerate(texts):
-        if not 0 < len(text) <= MAX_LABEL_LENGTH or not text.isprintable():
+        if not 0 < len(text) <= MAX_LABEL_LENGTH or _CONTROL.search(text):
             raise InputError(
                 f"{name}: card {card} has the label {brief(given[card])}. Give it a number, or "
                 f"printable text of 1 to {MAX_LABEL_LENGTH} characters."
@@ -66,7 +71,9 @@ def _label_text(label: object) -> str:
         label = label.decode(errors="backslashreplace")
     if isinstance(label, float) and math.isfinite(label):
         return str(int(label) if label.is_integer() else label)
-    return " ".join(str(label).split()) if isinstance(label, str | int) else NO_LABEL
+    if not isinstance(label, str | int):
+        return NO_LABEL
+    return unicodedata.normalize("NFC", " ".join(str(label).split()))
 
 
 def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
@@ -91,6 +98,11 @@ def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
         raise InputError(
             f"{name}: images has shape {given}. Give cards x rows x columns, or a row of pixels "
             "for each card that makes a square picture."
+        )
+    if max(stack.shape[1:]) > MAX_SIDE_PIXELS:
+        raise InputError(
+            f"{name}: images of shape {given} are over the limit of {MAX_SIDE_PIXELS:,} pixels "
+            "a side. Scale them down."
         )
     return stack
 

@@ -53,8 +53,8 @@ def _grey(image: Image.Image) -> Grey:
         if not np.isfinite(deep).all():
             raise ValueError("a pixel is not a number")
         high = float(deep.max())
-        white = next((level for level in (1, 255, 4095, 65535) if high <= level), high)
-        return np.clip(deep / white, 0, 1)
+        white: float = next((level for level in (1, 255, 4095, 65535) if high <= level), high)
+        return np.clip(deep / white, 0, 1, out=np.empty_like(deep))
     if not image.has_transparency_data:
         return _reduced(image.convert("L")) / 255
     pair = image.convert("RGBA").convert("LA").convert("La")  # tone times opacity, and opacity

@@ -44,6 +44,7 @@ def onto_cells(pictures: Grey, shape: Shape) -> Grey:
     down = _overlaps(shape[0], height, cell_pixels)
     across = _overlaps(shape[1], width, cell_pixels).T
     cells: Grey = down @ pictures @ across
+    solid = cells > 0.5
 
     # A stroke's width is twice its area over the length of its outline.
     figure = pictures > 0.4
@@ -56,7 +57,27 @@ def onto_cells(pictures: Grey, shape: Shape) -> Grey:
     thin = gain > 1
     bolder = gain[thin, None, None] * (down @ (pictures[thin] * figure[thin]) @ across)
     cells[thin] = np.maximum(cells[thin], np.minimum(bolder, 1))
+    if cell_pixels >= 3:
+        # Solid parts raise that mean width, so away from them each cell is judged by the length
+        # of stroke that crosses it.
+        sides = (4 - _neighbours(figure, ((0, 1), (2, 1), (1, 0), (1, 2)))) * figure
+        length = down @ (pictures * sides) @ across * (cell_pixels / 2)
+        brightness = down @ (pictures * figure) @ across / np.maximum(down @ figure @ across, 1e-6)
+        apart = _neighbours(solid, tuple(np.ndindex(3, 3))) == 0
+        cells = np.maximum(cells, apart * np.minimum(LEAST_STROKE_CELLS * length, brightness))
     return cells
+
+
+def _neighbours(
+    marked: NDArray[np.bool_], offsets: tuple[tuple[int, ...], ...]
+) -> NDArray[np.int8]:
+    """For each place, how many are marked at these offsets within its 3 x 3 surroundings."""
+    _, height, width = marked.shape
+    padded = np.pad(marked, ((0, 0), (1, 1), (1, 1)))
+    count = np.zeros(marked.shape, np.int8)
+    for top, left in offsets:
+        count += padded[:, top : top + height, left : left + width]
+    return count
 
 
 def _overlaps(cells: int, pixels: int, cell_pixels: float) -> Grey:

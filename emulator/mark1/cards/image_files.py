@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -43,8 +42,7 @@ def list_folder(folder: Path) -> tuple[list[Path], list[str]]:
             f"{nested}: a folder inside a label's folder. Name the folder that holds one folder "
             "for each label, with the pictures directly inside those."
         )
-    labels = [unicodedata.normalize("NFC", path.parent.name) for path in paths]
-    return paths, label_texts(labels, str(folder)).tolist()
+    return paths, label_texts([path.parent.name for path in paths], str(folder)).tolist()
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -22,8 +22,8 @@ def look(picture: Grey) -> Look:
     low, high = picture.min(), picture.max()
     if high - low < LEAST_CONTRAST:
         return Look(1.0 if low > 0.5 else -1.0, sure=False)
-    if _is_photo(picture) and abs(skew := _skew(picture)) > 2:
-        return Look(float(-np.sign(skew)), sure=True)
+    if _is_photo(picture) and (sign := _stroke_sign(picture)):
+        return Look(-sign, sure=True)
     bright = picture > (low + high) / 2
     edge = 2 * float(border(bright.astype(np.float32)).mean()) - 1
     whole = 2 * float(bright.mean()) - 1
@@ -86,11 +86,17 @@ def _is_photo(picture: Grey) -> bool:
     return bool(np.sort(counts)[-2:].sum() < 0.8 * counts.sum())
 
 
-def _skew(picture: Grey) -> float:
-    """The skewness of what is left after smooth lighting: sparse dark marks make it negative."""
-    step = 1 + max(picture.shape) // 300
-    sample = picture[::step, ::step]
-    y, x = (axis.ravel() / axis.max(initial=1) for axis in np.indices(sample.shape))
-    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
-    rest = sample.ravel() - terms @ np.linalg.lstsq(terms, sample.ravel())[0]
-    return float((rest**3).mean() / max(rest.std() ** 3, 1e-12))
+def _stroke_sign(picture: Grey) -> int:
+    """-1 if the sharp marks are darker than what surrounds them, 1 if brighter, 0 if unclear.
+
+    An edge, such as a shadow's, departs from the local mean as much one way as the other.
+    """
+    from scipy import ndimage
+
+    for windows_across in (30, 10, 3):
+        window = 3 + min(picture.shape) // windows_across
+        detail = picture - ndimage.uniform_filter(picture, window, mode="nearest")
+        cubes = detail * detail * detail
+        if abs(cubes.sum()) > 0.7 * np.abs(cubes).sum():
+            return int(np.sign(cubes.sum()))
+    return 0

@@ -59,6 +59,8 @@ def read_pixel_table(path: Path, shape: Shape, treatment: Treatment) -> Deck:
         return deck_from_arrays(images, None, shape, treatment, str(path))
     if layout.header is None and layout.label_column == 0:
         _check_label_is_first(images, path)
+    if labels[-1].casefold() in ("total", "sum") and labels.count(labels[-1]) == 1:
+        raise InputError(f"{path}: the last row, {labels[-1]}, looks like a sum. Remove it.")
     plain = {label: _plain_label(label) for label in set(labels)}
     return deck_from_arrays(images, [plain[label] for label in labels], shape, treatment, str(path))
 
@@ -146,7 +148,10 @@ def _read_plain(batch: list[Line], layout: Layout) -> tuple[list[str], NDArray[A
     """Labels and pixels by NumPy's fast reader, or None if the rows need a closer look."""
     mark, label = layout.separator, layout.label_column
     texts = [text.rstrip(mark + " ") for _, text in batch]
-    if any(text.count(mark) != layout.width - 1 or ' "' in text for text in texts):
+    if any(text.count(mark) != layout.width - 1 for text in texts):
+        return None
+    quoted = any('"' in text for text in texts)
+    if quoted and any(' "' in text for text in texts):
         return None
     numeric = texts if mark == "," else [text.replace(",", ".") for text in texts]
     options: dict[str, Any] = {"delimiter": mark, "quotechar": '"', "comments": None, "ndmin": 2}
@@ -164,7 +169,10 @@ def _read_plain(batch: list[Line], layout: Layout) -> tuple[list[str], NDArray[A
                 return None
         if label is None:
             return [""] * len(batch), pixels
-        names = np.loadtxt(texts, object, usecols=label, **options)[:, 0]
+        if quoted:
+            names = np.loadtxt(texts, object, usecols=label, **options)[:, 0].tolist()
+        else:
+            names = [text.split(mark, label + 1)[label] for text in texts]
         return [name.strip() for name in names], pixels
     return None
 
