@@ -45,6 +45,13 @@ class Laws:
             wanted = list(inspect.signature(_LAWS[name]).parameters)
             if not inspect.isfunction(function) or function.__code__.co_argcount != len(wanted):
                 raise InputError(f"laws: {name} must be a function of ({', '.join(wanted)}).")
+            try:
+                numba.njit((numba.float64,) * len(wanted))(function)
+            except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError):
+                raise InputError(
+                    f"laws: {name} cannot be compiled. Keep it to arithmetic on its arguments, "
+                    "with functions from math or NumPy."
+                ) from None
             self._linked[_LAWS[name]] = in_loops(function)
 
     def __call__(self, function: F) -> F:

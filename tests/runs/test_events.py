@@ -1,0 +1,143 @@
+"""Timed events, users' own processes and laws, and going on from a trained machine."""
+
+import numpy as np
+import pytest
+
+import mark1
+from mark1.machine import faults
+
+HEAD = """
+[cards]
+kind = "letters"
+positions = "every"
+[operator]
+kind = "feeder"
+[training]
+trials = 200
+curve_cards = 0
+"""
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    def write(*events, head=HEAD):
+        path = tmp_path / "mine.toml"
+        path.write_text(head + "".join(f"[[events]]\n{event}\n" for event in events))
+        return path
+
+    return write
+
+
+def test_an_event_on_the_clock_strikes_in_the_middle_of_a_pulse(scenario):
+    path = scenario('at_s = 4.25\naction = "jam_motors"\nfraction = 1.0')
+    result = mark1.run(path, model="ideal", overrides={"training.rule": "forced"})
+    assert set(np.abs(result.weights[:, 0]).round(9)) == {0, 0.5}
+
+
+def test_dimming_the_lamps_blinds_the_machine_from_that_trial(scenario):
+    result = mark1.run(scenario('at_trial = 100\naction = "set"\nvalues = { lamps.volts = 60 }'))
+    volts = np.abs(result.trials["r0_volts"])
+    assert volts[50:100].mean() > 1
+    assert volts[100:].max() < 0.05
+
+
+def test_a_new_pace_holds_from_the_next_trial(scenario):
+    path = scenario('at_s = 10\naction = "set"\nvalues = { "operator.swap_s" = 1 }')
+    assert list(mark1.run(path).trials["swap_s"][:5]) == [2.8, 2.8, 2.8, 1, 1]
+
+
+def test_a_new_deck_brings_its_labels(scenario):
+    path = scenario('at_trial = 50\naction = "change_deck"\ncards = {kind="letters", letters="AB"}')
+    result = mark1.run(path)
+    assert result.labels == ("A", "B", "E", "X")
+    assert set(result.trials["label"][:50]) == {"E", "X"}
+    assert set(result.trials["label"][50:]) == {"A", "B"}
+    assert (result.summary["accuracy"], result.summary["test_cards"]) == (1, 2)
+
+
+def test_zeroed_pots_forget(scenario):
+    assert not mark1.run(scenario('at_trial = 200\naction = "zero_pots"')).weights.any()
+
+
+def test_a_wait_is_a_break_before_the_next_trial(scenario):
+    trials = mark1.run(scenario('at_s = 1\naction = "wait"\nwait_s = 99')).trials
+    assert list(trials["break_s"][:3]) == [0, 99, 0]
+
+
+def test_an_event_that_never_comes_is_reported(scenario):
+    result = mark1.run(scenario('at_trial = 999\naction = "repair"'))
+    assert "Training ended before 1 event" in repr(result)
+
+
+def test_a_clean_pass_waits_for_the_events(scenario):
+    path = scenario('at_trial = 100\naction = "zero_pots"')
+    overrides = {"cards.positions": "centred", "training.stop": "clean_pass"}
+    summary = mark1.run(path, overrides=overrides).summary
+    assert summary["learned_at_trial"] < 100 < summary["trials"] < 200
+    assert summary["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("event", "words"),
+    [
+        ('at_trial = 1\naction = "jam_motor"', "events.0.action = 'jam_motor'"),
+        ('action = "repair"', "events.0: give either at_trial or at_s"),
+        ('at_s = 1\naction = "kill_cells"', "needs either parts or fraction"),
+        (
+            'at_s = 1\naction = "kill_cells"\nparts = [[20, 0]]',
+            "[row, column]; the last is [19, 19]",
+        ),
+        ('at_s = 1\naction = "jam_motors"\nparts = [[0, 5]]', "no such part in use as [0, 5]"),
+        ('at_s = 1\naction = "set"\nvalues = { a_units.count = 9 }', "cannot change while"),
+        ('at_s = 1\naction = "set"\nvalues = { lamps.volts = -1 }', "lamps.volts = -1"),
+    ],
+)
+def test_a_bad_event_is_refused_before_the_run(scenario, event, words):
+    with pytest.raises(mark1.InputError) as refusal:
+        mark1.run(scenario(event))
+    assert words in str(refusal.value)
+
+
+def test_a_users_process_does_what_the_same_event_does(scenario):
+    def saboteur(machine):
+        yield machine.wait(300)
+        faults.damage(machine, "pull_a_units", range(100))
+
+    theirs = mark1.run(scenario(), processes=[saboteur])
+    ours = mark1.run(scenario(f'at_s = 300\naction = "pull_a_units"\nparts = {list(range(100))}'))
+    assert (theirs.trial_rows == ours.trial_rows).all()
+    assert (theirs.trial_rows != mark1.run(scenario()).trial_rows).any()
+
+
+def test_a_users_law_takes_the_place_of_ours_for_that_run_alone(scenario):
+    def half_speed(time, dead_time, lag):
+        return time / 2
+
+    slow = mark1.run(scenario(), model="ideal", laws={"motor_travel": half_speed})
+    plain = mark1.run(scenario(), model="ideal", overrides={"controls.threshold_steps": 1.0})
+    assert plain.weights.any()
+    assert (slow.weights == plain.weights / 2).all()
+
+
+@pytest.mark.parametrize(
+    ("laws", "words"),
+    [
+        ({"motor_trvel": lambda a, b, c: a}, "Did you mean motor_travel"),
+        ({"motor_travel": lambda a: a}, r"\(time, dead_time, lag\)"),
+        ({"motor_travel": lambda a, b, c: object()}, "cannot be compiled"),
+    ],
+)
+def test_a_bad_law_is_named(laws, words):
+    with pytest.raises(mark1.InputError, match=words):
+        mark1.run("e-vs-x", laws=laws)
+
+
+def test_a_trained_machine_starts_another_scenario(scenario, tmp_path):
+    first = mark1.run("e-vs-x", seed=4, out=tmp_path / "first", overrides={"a_units.count": 400})
+    path = scenario(head='start_from = "first"\n' + HEAD)
+    second = mark1.run(path, overrides={"training.trials": 0, "operator.reinforce_s": 0.1})
+    assert second.summary["accuracy"] >= 0.99
+    assert (second.plugboard == first.plugboard).all()
+    assert second.weights == pytest.approx(2 * first.weights)
+    with pytest.raises(mark1.InputError, match="keeps its build"):
+        mark1.run(path, overrides={"a_units.count": 512})
