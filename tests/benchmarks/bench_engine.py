@@ -1,0 +1,79 @@
+"""The engine beside a plain NumPy perceptron on the same cards, and `run` at every size."""
+
+import numpy as np
+from timing import Measure, command, python, seconds
+
+import mark1
+from mark1.runs import Session, prepare
+
+TRIALS = 20_000
+
+
+def plain_loop(plugboard, images, targets, order):
+    """No physics: a 512 x 400 product, a threshold, a 512 x 8 product, an update when wrong."""
+    weights = np.zeros((len(plugboard), 8), np.float32)
+    for card in order:
+        active = (plugboard @ images[card] >= 2).astype(np.float32)
+        error = targets[card] - (active @ weights > 0.5)
+        if error.any():
+            weights += np.outer(active, error)
+
+
+def beside_the_plain_loop(scenario, model, trials=TRIALS):
+    """Cards a second for both, each at its best of five turns, taken alternately."""
+    setup, _ = prepare(scenario, model=model, seed=11, overrides={"training.trials": trials})
+    deck = setup.decks[0].training
+    images = (deck.images.reshape(len(deck), -1) > 127).astype(np.float32)
+    codes = np.array(setup.coding.codes)[setup.coding.indices(deck.labels)]
+    targets = (codes[:, None] >> np.arange(8) & 1).astype(np.float32)
+    order = Session(setup).advance(trials)["card"].tolist()
+    plugboard = setup.plugboard.astype(np.float32)
+    times = [
+        (
+            seconds(lambda: Session(setup).advance(trials)),
+            seconds(lambda: plain_loop(plugboard, images, targets, order)),
+        )
+        for _ in range(5)
+    ]
+    return trials / np.min(times, axis=0)
+
+
+def measure(folder):
+    for scenario, model, target in [
+        ("e-vs-x", "mark1", 0.5),
+        ("e-vs-x", "ideal", 0.8),
+        ("hasty-operator", "mark1", 0.15),
+        ("eight-letters", "mark1", 0.5),
+        ("eight-letters", "ideal", 0.8),
+    ]:
+        ours, plain = beside_the_plain_loop(scenario, model)
+        name = f"`{scenario}` on `{model}`: {ours:,.0f} cards/s beside {plain:,.0f}"
+        yield Measure(name, ours / plain, "of the plain loop", at_least=target)
+
+    yield Measure("`mark1 --help`", min(command("--help")[0] for _ in range(5)), "s", at_most=0.3)
+    yield Measure("`mark1 list`", min(command("list")[0] for _ in range(3)), "s")
+    yield Measure("`mark1 show mark1`", min(command("show", "mark1")[0] for _ in range(3)), "s")
+    for name, cache in (("first ever, compiling", folder), ("from then on", folder)):
+        done = command("run", "e-vs-x", NUMBA_CACHE_DIR=str(cache))
+        yield Measure(f"`mark1 run e-vs-x`, {name}", done.seconds, "s", at_most=5)
+        yield Measure(f"`mark1 run e-vs-x`, {name}", done.megabytes, "MB", at_most=300)
+
+    cards = {"cards.positions": "random", "training.trials": 5000}
+    for what, usual, larger in [
+        ("trials", {"training.trials": 5000}, {"training.trials": 50_000}),
+        ("cards", cards | {"cards.count": 1000}, cards | {"cards.count": 10_000}),
+        ("A-units", {"a_units.count": 512}, {"a_units.count": 5120}),
+    ]:
+        small, large = (
+            seconds(lambda keys=keys: mark1.run("e-vs-x", overrides=keys), 2)
+            for keys in (usual, larger)
+        )
+        name = f"`mark1.run`, ten times the {what}: {small:.2f} s to {large:.2f} s"
+        yield Measure(name, large / small, "times", at_most=12)
+        done = command("run", "e-vs-x", *(f"--set={key}={value}" for key, value in larger.items()))
+        yield Measure(f"`mark1 run`, ten times the {what}", done.seconds, "s")
+
+    done = command("run", "e-vs-x", "--set", "training.trials=1000000")
+    yield Measure("`mark1 run`, a million trials", done.seconds, "s")
+    yield Measure("`mark1 run`, a million trials", done.megabytes, "MB", at_most=500)
+    yield Measure("`import mark1`", python("-c", "import mark1").seconds, "s")

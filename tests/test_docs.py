@@ -1,0 +1,60 @@
+"""The manual's examples run, a page at a time, and its links and reference are up to date."""
+
+import re
+import runpy
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(?:<!-- ([^\n]*) -->\n+)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def examples(page):
+    return [
+        (note, language, text)
+        for note, language, text in BLOCK.findall(page.read_text("utf-8"))
+        if note.startswith("file: ") or (language in ("python", "console") and note != "not run")
+    ]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def test_examples_run(page, cli):
+    names = {}
+    for note, language, text in examples(page):
+        if note.startswith("file: "):
+            Path(note.removeprefix("file: ")).write_text(text, "utf-8")
+        elif language == "python":
+            exec(compile(text, str(page), "exec"), names)
+        else:
+            for line in re.findall(r"^\$ (.*)", text.replace("\\\n", " "), re.MULTILINE):
+                program, *arguments = shlex.split(line, comments=True)
+                if program == "mark1":
+                    done = cli(*arguments)
+                    assert done.status == 0, f"{line}\n{done.err}"
+                else:
+                    subprocess.run(line, shell=True, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_parameter_reference_is_what_the_schemas_give():
+    reference = runpy.run_path(ROOT / "docs/redraw.py")["parameter_reference"]()
+    assert (ROOT / "docs/parameters.md").read_text("utf-8") == reference, "run docs/redraw.py"
