@@ -117,6 +117,7 @@ def test_grids_read_as_hands_type_them(tmp_path):
     ("name", "text", "message"),
     [
         ("a.csv", "", "no cards"),
+        ("a.csv", "3" + ",nan" * 400 + "\n" + table(), "line 1, column 2: the pixel is 'nan'"),
         ("a.csv", table() + "3,0,0\n", "line 5: the row has 3 cells, not 401"),
         ("a.csv", "3,0,0\n" + table(), "line 1: the row has 3 cells, not 401"),
         ("a.csv", table().replace("\n2,0,", "\n2,0,0,"), "line 3: the row has 402 cells"),

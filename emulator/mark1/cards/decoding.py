@@ -57,7 +57,9 @@ def _grey(image: Image.Image) -> Grey:
         return np.clip(deep / white, 0, 1, out=np.empty_like(deep))
     if not image.has_transparency_data:
         return _reduced(image.convert("L")) / 255
-    pair = image.convert("RGBA").convert("LA").convert("La")  # tone times opacity, and opacity
+    if image.mode != "RGBA":
+        image = image.convert("RGBA")
+    pair = image.convert("LA").convert("La")  # tone times opacity, and opacity
     tone, opacity = (_reduced(band) / 255 for band in pair.split())
     return tone + (1 - opacity) * _backing(tone, opacity)
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ConfigDict, TypeAdapter
 
 from mark1 import tables
 from mark1.cards.arrays import deck_from_arrays
@@ -22,6 +24,8 @@ BATCH_CHARACTERS = 2_000_000
 LABEL_HEADERS = ("label", "labels", "class", "target", "category", "letter", "digit", "y")
 
 TRUTH = {"true": 1.0, "false": 0.0}
+
+_DECIMALS = TypeAdapter(list[float], config=ConfigDict(defer_build=True))
 
 Line = tuple[int, str]
 
@@ -53,8 +57,6 @@ def read_pixel_table(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     check_count(len(labels), shape, str(path))
     images = np.concatenate(blocks)
     blocks.clear()
-    if images.dtype == np.uint8:  # Text has no type: its bytes may be on a scale of 0-16.
-        images = images.astype(np.uint16)
     if layout.label_column is None:
         return deck_from_arrays(images, None, shape, treatment, str(path))
     if layout.header is None and layout.label_column == 0:
@@ -98,7 +100,9 @@ def _layout(head: list[Line], shape: Shape, path: Path) -> tuple[Layout, list[Li
     numbered = len(counted) > 16 and counted == [str(n) for n in range(len(counted))]
     # pandas heads unnamed columns 0, 1, 2, ...
     named = label is not None and names[label] != "y" and len(set(first)) == len(first)
-    if _numbers(first) < len(first) / 2 or numbered or named:
+    # A card whose pixels are all "nan" repeats itself, as a header does not.
+    worded = _numbers(first) < len(first) / 2 and (label is not None or len(set(first)) > width / 2)
+    if worded or numbered or named:
         header, width, start = sample[start], len(first), start + 1
     else:
         header, names, label = None, [], None
@@ -145,36 +149,47 @@ def _named_pixels(header: list[str], columns: list[int]) -> list[int]:
 
 
 def _read_plain(batch: list[Line], layout: Layout) -> tuple[list[str], NDArray[Any]] | None:
-    """Labels and pixels by NumPy's fast reader, or None if the rows need a closer look."""
+    """Labels and pixels by a fast reader, or None if the rows need a closer look."""
     mark, label = layout.separator, layout.label_column
     texts = [text.rstrip(mark + " ") for _, text in batch]
-    if any(text.count(mark) != layout.width - 1 for text in texts):
-        return None
     quoted = any('"' in text for text in texts)
-    if quoted and any(' "' in text for text in texts):
+    if any(text.count(mark) != layout.width - 1 or (quoted and ' "' in text) for text in texts):
         return None
-    numeric = texts if mark == "," else [text.replace(",", ".") for text in texts]
-    options: dict[str, Any] = {"delimiter": mark, "quotechar": '"', "comments": None, "ndmin": 2}
-    for dtype in (np.uint8, np.float32):
-        try:
-            pixels = np.loadtxt(numeric, dtype, usecols=layout.pixel_columns, **options)
-        except ValueError:
-            continue
-        if len(pixels) != len(batch) or not np.isfinite(pixels).all():
+    commas = mark != "," and any("," in text for text in texts)
+    try:
+        pixels = _pixels_in([text.replace(",", ".") for text in texts] if commas else texts, layout)
+    except ValueError:
+        return None
+    if len(pixels) != len(batch) or not float(np.abs(pixels).max()) <= 1e30:
+        return None
+    if commas and pixels.max() > 1:  # 1,234 may be a thousand and more.
+        cells = (cell for text in texts for cell in tables.split_cells(text, mark))
+        if tables.decimal_mark(cells) != ",":
             return None
-        # 1,234 may be a thousand and more.
-        if dtype is np.float32 and mark != "," and pixels.max() > 1 and "," in "".join(texts):
-            cells = (cell for text in texts for cell in tables.split_cells(text, mark))
-            if tables.decimal_mark(cells) != ",":
-                return None
-        if label is None:
-            return [""] * len(batch), pixels
-        if quoted:
-            names = np.loadtxt(texts, object, usecols=label, **options)[:, 0].tolist()
-        else:
-            names = [text.split(mark, label + 1)[label] for text in texts]
-        return [name.strip() for name in names], pixels
-    return None
+    if label is None:
+        names = [""] * len(batch)
+    elif quoted:
+        names = _columns(texts, mark, [label], object)[:, 0].tolist()
+    else:
+        names = [text.split(mark, label + 1)[label] for text in texts]
+    return [name.strip() for name in names], pixels.astype(np.float32)
+
+
+def _pixels_in(texts: list[str], layout: Layout) -> NDArray[Any]:
+    mark = layout.separator
+    with suppress(ValueError):
+        return _columns(texts, mark, layout.pixel_columns, np.uint8)
+    if layout.pixel_columns == list(range(1, layout.width)):
+        # Decimals parse several times faster as JSON than through NumPy's reader.
+        with suppress(ValueError):
+            cells = ",".join(text.partition(mark)[2] for text in texts).replace(mark, ",")
+            values = _DECIMALS.validate_json(f"[{cells}]", strict=True)
+            return np.fromiter(values, np.float64).reshape(len(texts), layout.width - 1)
+    return _columns(texts, mark, layout.pixel_columns, np.float64)
+
+
+def _columns(texts: list[str], mark: str, columns: list[int], dtype: type) -> NDArray[Any]:
+    return np.loadtxt(texts, dtype, None, mark, usecols=columns, ndmin=2, quotechar='"')
 
 
 def _read_cell_by_cell(
