@@ -64,10 +64,10 @@ class SUnits(RelayBank):
         """Graded outputs at these carrier levels: 0 for the black card, and 1 for the white."""
         if self._follows_divider:
             now = divider_fraction(self.cells.siemens(carriers), self.trimmer_ohms)
-            black, white = self._plain_fractions
+            black, white = self.plain_fractions
         else:
             now = carriers**2 * ~self.cells.parts["dead"]
-            black, white = self._plain_carriers[0] ** 2, self._plain_carriers[1] ** 2
+            black, white = self.plain_carriers[0] ** 2, self.plain_carriers[1] ** 2
         return np.maximum((now - black) / np.maximum(white - black, 1e-30), 0)
 
     def _trim(self, settings: Settings) -> None:
@@ -84,8 +84,8 @@ class SUnits(RelayBank):
             for level in carriers
         )
         self.trimmer_ohms = self._trim_error / grey
-        self._plain_carriers = carriers[:2]
-        self._plain_fractions = [divider_fraction(g, self.trimmer_ohms) for g in (black, white)]
+        self.plain_carriers = carriers[:2]
+        self.plain_fractions = [divider_fraction(g, self.trimmer_ohms) for g in (black, white)]
 
     def _carriers_at(self, fraction: float) -> Floats:
         """Infinite if no light brings the divider there, and -1 if a dark cell passes it."""
