@@ -1,0 +1,10 @@
+"""Probes: signals by name, their course through each interval, and recordings of them.
+
+signals > sampling (bus, meter) > recorder > recording > tape > replaying > export, explaining
+"""
+
+from mark1.probes.recorder import Recorder
+from mark1.probes.recording import Recording, Trace
+from mark1.probes.signals import KINDS, PHASES, Signal, select
+
+__all__ = ["KINDS", "PHASES", "Recorder", "Recording", "Signal", "Trace", "select"]
