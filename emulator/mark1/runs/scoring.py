@@ -1,5 +1,7 @@
 """Showing cards to a copy of a machine, through the same circuit, with the motors off."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,11 +16,16 @@ Lamps = NDArray[np.int64]
 
 
 def read_cards(
-    machine: Machine, images: NDArray[np.uint8], seed: int, rest_ticks: int = 0
+    machine: Machine,
+    images: NDArray[np.uint8],
+    seed: int,
+    rest_ticks: int = 0,
+    look: Callable[[int, Machine], None] | None = None,
 ) -> tuple[Lamps, Floats]:
     """The lamps for each card, and the R-units' voltages. `machine` is left as it was.
 
     The cards are shuffled: in a sorted deck, the ghost of the last card would give the answer away.
+    `look` is called with each card's number and the machine as it stood at the reading.
     """
     bench, images = machine.copy(), as_picture(images)
     bench.release_key()
@@ -28,6 +35,8 @@ def read_cards(
 
     def note(card: int, lit: int, *_: object) -> bool:
         lamps[card], volts[card] = lit, bench.r_units.volts
+        if look:
+            look(card, bench)
         return False
 
     order = stream(seed, "test order").permutation(len(images))
