@@ -11,6 +11,7 @@ from mark1.errors import InputError as InputError
 if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
+    from mark1.api.front_panel import panel as panel
     from mark1.api.result import Result as Result
     from mark1.api.running import load as load
     from mark1.api.running import run as run
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "list_shipped": "catalogue",
     "show": "catalogue",
+    "panel": "front_panel",
     "Result": "result",
     "load": "running",
     "run": "running",

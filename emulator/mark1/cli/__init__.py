@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mark1.cli import catalogue, running
+from mark1.cli import catalogue, front_panel, running
 from mark1.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command("list")(catalogue.list_shipped)
 app.command()(catalogue.show)
 app.command()(running.run)
+app.command()(front_panel.panel)
 
 
 def main() -> None:

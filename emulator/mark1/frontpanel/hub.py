@@ -1,0 +1,150 @@
+"""Between the console and the open pages: it keeps time, takes actions and publishes views.
+
+Everything runs on one event loop. Only saving and decoding pictures go to a thread.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncGenerator, Callable
+from pathlib import Path
+from typing import Any
+
+from mark1.cards import picture_from_bytes
+from mark1.errors import InputError
+from mark1.frontpanel import views
+from mark1.frontpanel.actions import Action, Load, Press, Relabel, Restart, Save
+from mark1.frontpanel.console import Console
+from mark1.frontpanel.lessons import FIRST_LESSON
+from mark1.frontpanel.saving import save_run
+from mark1.frontpanel.scope import scope_view
+from mark1.runs import Setup
+
+FRAME_S = 1 / 50
+# After a stall, such as a laptop's sleep, the machine loses the time and does not leap.
+LONGEST_TICK_S = 0.25
+# A trace costs a replay, so one that keeps changing is redrawn only this often.
+SCOPE_EVERY_S = 0.25
+
+
+class Hub:
+    """`sections` holds the latest JSON of each view; `saved` lists the folders written."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.sections: dict[str, str] = {}
+        self.saved: list[Path] = []
+        self._sources: dict[str, tuple[object, ...]] = {}
+        self._pages: set[asyncio.Event] = set()
+        self._key_holder: object = None
+        self._traced_at = 0.0
+        self._busy = asyncio.Lock()
+        self.publish()
+
+    async def keep_time(self) -> None:
+        """The machine's clock runs while a page is open."""
+        last = time.monotonic()
+        while True:
+            await asyncio.sleep(max(last + FRAME_S - time.monotonic(), 0.002))
+            now = time.monotonic()
+            if self._pages and not self._busy.locked():
+                self.console.tick(min(now - last, LONGEST_TICK_S))
+                self.publish()
+            last = now
+
+    async def updates(self) -> AsyncGenerator[str, None]:
+        """Messages for one page: everything, then what changes. A slow page skips frames."""
+        changed, sent = asyncio.Event(), dict[str, str]()
+        self._pages.add(changed)
+        try:
+            while True:
+                changed.clear()
+                new = {name: text for name, text in self.sections.items() if sent.get(name) != text}
+                sent |= new
+                if new:
+                    yield "{" + ",".join(f'"{name}":{text}' for name, text in new.items()) + "}"
+                await changed.wait()
+        finally:
+            self._pages.discard(changed)
+
+    async def act(self, action: Action, page: object) -> str | None:
+        """Carry out an action of `page`. Return what to tell it, if anything."""
+        async with self._busy:
+            console, notice = self.console, None
+            if isinstance(action, Save):
+                notice = await self._save()
+            elif isinstance(action, Restart):
+                notice = await self._replace(console.bench.first, watch=False)
+            elif isinstance(action, Load):
+                setup = console.lessons.named(action.scenario)
+                notice = await self._replace(setup, watch=action.scenario != FIRST_LESSON.stem)
+            elif isinstance(action, Relabel):
+                notice = await self._replace(console.lessons.with_labels(action.labels), False)
+            else:
+                action.apply(console)
+                self._key_holder = page if isinstance(action, Press) else self._key_holder
+            self.publish()
+            return notice
+
+    async def drop(self, data: bytes) -> None:
+        """Show an uploaded picture."""
+        async with self._busy:
+            deck = self.console.bench.book.session.decks.training
+            shape = self.console.bench.first.settings.shape
+            self.console.drop(
+                await asyncio.to_thread(picture_from_bytes, data, shape, treatment=deck.treatment)
+            )
+            self.publish()
+
+    def leave(self, page: object) -> None:
+        """A page that closes lets go of its key."""
+        if self._key_holder is page:
+            self.console.release()
+
+    def publish(self) -> None:
+        console, bench = self.console, self.console.bench
+        deck = bench.book.session.decks.training
+        is_new = self._renew("machine", (bench,), lambda: views.machine_view(console))
+        self._renew("tray", (deck,), lambda: views.tray_view(deck))
+        self._renew("own", (console.own_cards,), lambda: views.own_view(console))
+        self._renew("curve", (bench.curve,), lambda: bench.curve)
+        is_moved = self._sources.get("scope", (None,))[0] is not console.probed
+        if is_new or is_moved or time.monotonic() > self._traced_at + SCOPE_EVERY_S:
+            shown = console.probed, bench.stage.take
+            if self._renew("scope", shown, lambda: scope_view(console.probed, bench)):
+                self._traced_at = time.monotonic()
+        self._renew("frame", (object(),), lambda: views.frame_view(console))
+        for changed in self._pages:
+            changed.set()
+
+    def _renew(self, name: str, sources: tuple[object, ...], view: Callable[[], Any]) -> bool:
+        """Make a section again if any of the objects that it is drawn from has been replaced."""
+        known = self._sources.get(name)
+        if known and all(old is new for old, new in zip(known, sources, strict=True)):
+            return False
+        self._sources[name] = sources
+        self.sections[name] = json.dumps(view(), separators=(",", ":"), allow_nan=False)
+        return True
+
+    async def _save(self) -> str:
+        self.console.settle()
+        bench = self.console.bench
+        if not bench.book.trial:
+            raise InputError("There is nothing to save yet. Teach it a card first.")
+        try:
+            path = await asyncio.to_thread(save_run, bench.book.record())
+        except OSError as error:
+            raise InputError(f"The run could not be saved: {error.strerror}.") from None
+        bench.saved_by_hand = bench.book.by_hand
+        self.saved.append(path)
+        return f"Saved in {path}. To look into it: mark1 explain {path} --trial 0"
+
+    async def _replace(self, setup: Setup, watch: bool) -> str | None:
+        """Start another machine, but only once the teaching of this one is safe."""
+        self.console.settle()
+        notice = None
+        if self.console.bench.is_unsaved:
+            await self._save()
+            notice = f"Your teaching of the last machine is saved in {self.saved[-1]}."
+        self.console.start(setup, watch)
+        return notice

@@ -1,0 +1,48 @@
+// The automatic operator's buttons, and the controls that act on the running machine.
+
+import { $, count, press, write } from "./dom.js";
+import { send, state, watch } from "./link.js";
+
+const TRAVEL = 1000;
+const same = (value) => value;
+const rounded = (value, digits) => Number(value.toPrecision(digits));
+
+// Each slider runs evenly in `to(value)`.
+const KNOBS = {
+  light: { to: same, from: Math.round, show: (volts) => `${rounded(volts, 3)} V` },
+  rate: { to: Math.log, from: (x) => rounded(Math.exp(x), 2), show: (rate) => `${count(rounded(rate, 3))}/min` },
+  pulse: { to: Math.log, from: (x) => rounded(Math.exp(x), 2), show: (seconds) => `${rounded(seconds, 3)} s` },
+};
+
+for (const [knob, { to, from }] of Object.entries(KNOBS)) {
+  $(knob).step = 5;
+  $(knob).oninput = () => {
+    const [low, high] = state.machine.ranges[knob].map(to);
+    send({ do: "turn", knob, value: from(low + ((high - low) * $(knob).value) / TRAVEL) });
+  };
+}
+
+for (const button of $("transport").children) {
+  const { pace } = button.dataset;
+  button.onclick = () => {
+    if (pace === "pause") send({ do: "pause" });
+    else if (pace !== "step") send({ do: "run", speed: pace });
+    else send({ do: "run", speed: state.frame.pace === "slow" ? "slow" : "real", single: true });
+  };
+}
+
+for (const button of $("inputs").children) {
+  button.onclick = () => send({ do: "input", source: button.dataset.source });
+}
+
+watch(["machine", "frame"], ({ machine, frame }) => {
+  for (const [knob, { to, show }] of Object.entries(KNOBS)) {
+    const [low, high] = machine.ranges[knob].map(to);
+    const value = frame.controls[knob];
+    write(`${knob}-value`, show(value));
+    const isInHand = document.hasFocus() && document.activeElement === $(knob);
+    if (!isInHand) $(knob).value = (TRAVEL * (to(value) - low)) / (high - low);
+  }
+  press($("transport").children, ({ dataset }) => dataset.pace === frame.pace);
+  press($("inputs").children, ({ dataset }) => dataset.source === frame.controls.input);
+});

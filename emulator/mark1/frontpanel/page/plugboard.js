@@ -1,0 +1,75 @@
+// Cabinet 3: some of the cords, from the S-units' sockets above to the A-units' below.
+
+import { $, bytes, count, write } from "./dom.js";
+import { watch } from "./link.js";
+import { COLOURS, disc, slab, stroke, surface } from "./paint.js";
+
+// Stroking every cord is the dearest drawing on the page, so live cords are relit only this often.
+const RELIGHT_MS = 120;
+let view, sockets, shown, drawnAt = 0, timer;
+
+watch(["machine", "size"], ({ machine }) => {
+  view = surface($("plugboard"));
+  const { width, height, rem } = view;
+  const inner = width - 1.2 * rem;
+  const across = Math.ceil(Math.sqrt(machine.sources));
+  const tall = Math.min(inner, 0.32 * height);
+  const field = (total, columns, top) =>
+    Array.from({ length: total }, (_, index) => [
+      0.6 * rem + (inner * ((index % columns) + 0.5)) / columns,
+      top + (tall * (Math.floor(index / columns) + 0.5)) / Math.ceil(total / columns),
+    ]);
+  sockets = {
+    cells: field(machine.rows * machine.columns, machine.columns, 0.6 * rem),
+    units: field(machine.sources, across, height - tall - 1.6 * rem),
+  };
+  shown = null;
+});
+
+watch(["machine", "size", "frame", "scope"], function relight(state) {
+  const { machine, frame, scope } = state;
+  const look = frame.sLamps + scope.cords;
+  if (look === shown) return;
+  clearTimeout(timer);
+  if (shown && performance.now() < drawnAt + RELIGHT_MS) {
+    timer = setTimeout(relight, drawnAt + RELIGHT_MS - performance.now(), state);
+    return;
+  }
+  [shown, drawnAt] = [look, performance.now()];
+  draw(machine.cords, scope.cords, bytes(frame.sLamps));
+  const sample = `${machine.cords.length} of ${count(machine.cordCount)} cords`;
+  write("cords-caption", scope.cords.length ? ownCords(scope.cords) : sample);
+});
+
+function ownCords(cords) {
+  const exciting = cords.filter(([, , sign]) => sign > 0).length;
+  return `${exciting} excite, ${cords.length - exciting} inhibit`;
+}
+
+function draw(sample, own, lamps) {
+  const { pen, width, height, rem } = view;
+  pen.clearRect(0, 0, width, height);
+  slab(pen, 0, 0, width, height, 0.3 * rem, COLOURS.well);
+  pen.fillStyle = "#4c4a3c";
+  const hole = Math.max(Math.round(0.14 * rem), 1);
+  for (const [x, y] of [...sockets.cells, ...sockets.units]) pen.fillRect(Math.round(x - hole / 2), Math.round(y - hole / 2), hole, hole);
+  const isLive = ([cell]) => lamps[cell] & 7;
+  for (const cord of sample) hang(cord, (isLive(cord) ? 0.62 : 0.2) * (own.length ? 0.35 : 1), 1);
+  for (const cord of own) hang(cord, isLive(cord) ? 1 : 0.6, 0.13 * rem);
+  pen.globalAlpha = 1;
+}
+
+function hang([cell, unit, sign], opacity, thickness) {
+  const { pen, height, rem, width } = view;
+  const [[x0, y0], [x1, y1]] = [sockets.cells[cell], sockets.units[unit]];
+  const colour = sign > 0 ? COLOURS.plus : COLOURS.minus;
+  // A cord sags below its lower plug, and no two alike.
+  const sway = (((cell * 7 + unit * 13) % 21) / 20 - 0.5) * 0.5 * width;
+  const belly = Math.min(Math.max((x0 + x1) / 2 + sway, 0), width);
+  pen.globalAlpha = opacity;
+  pen.beginPath();
+  pen.moveTo(x0, y0);
+  pen.bezierCurveTo(x0, y0 + 0.4 * height, belly, Math.min(y1 + 0.2 * height, height + rem), x1, y1);
+  stroke(pen, colour, thickness);
+  for (const [x, y] of [[x0, y0], [x1, y1]]) disc(pen, x, y, 0.1 * rem + thickness / 2, colour);
+}

@@ -1,0 +1,88 @@
+"""The scenario's own operator at work, at the speed that the visitor asks for."""
+
+import time
+from typing import Literal
+
+from mark1.frontpanel.bench import Bench
+from mark1.frontpanel.hand import Card
+from mark1.frontpanel.stage import Take
+from mark1.machine.clock import TICKS_PER_S, ticks
+
+Speed = Literal["slow", "real", "fast"]
+SLOW_MOTION = 1 / 40
+# Slow motion lasts while relays move and for this long after; the waits between pass in real time.
+SETTLED_TICKS = ticks(0.06)
+# Flat out, as many trials go by between two frames as fit in this much processor time.
+FAST_FRAME_S = 0.02
+MOST_AT_ONCE = 500
+
+
+class Routine:
+    """With `is_single` it stops after one trial. `last_card` is set once it has stopped."""
+
+    def __init__(self, bench: Bench, speed: Speed, is_single: bool) -> None:
+        self.bench, self.speed, self.is_single = bench, speed, is_single
+        self.is_paused = False
+        self.last_card: Card | None = None
+        self._batch = 20.0
+        self._stirred_at = 0
+        bench.show(Take.routine(bench.book))
+
+    @property
+    def card(self) -> Card:
+        take, deck = self.bench.stage.take, self.bench.book.session.decks.training
+        return Card(take.picture, str(deck.labels[take["card"]]))
+
+    @property
+    def is_slowed(self) -> bool:
+        stage = self.bench.stage
+        since = stage.now - max(stage.phase_began, self._stirred_at)
+        return self.speed == "slow" and since < SETTLED_TICKS
+
+    def restage(self) -> None:
+        """Play the trial again up to the same instant, under the controls as they are now."""
+        now = self.bench.stage.now
+        self.bench.show(Take.routine(self.bench.book))
+        self.bench.stage.run_to(now)
+
+    def tick(self, seconds: float) -> None:
+        if self.is_paused:
+            return
+        if self.speed == "fast":
+            self._race()
+            self.bench.swing(seconds)
+            return
+        stage = self.bench.stage
+        began, take = stage.now, stage.take
+        target = began + max(ticks(seconds * (SLOW_MOTION if self.is_slowed else 1)), 1)
+        if self.speed == "slow":
+            marks = (take.card_in, take.reading, stage.end)
+            target = min([target, *(mark for mark in marks if mark > began)])
+        stage.run_to(target)
+        self.bench.swing((target - began) / TICKS_PER_S)
+        if stage.machine.s_units.edge_count or stage.machine.a_units.edge_count:
+            self._stirred_at = stage.now
+        if stage.now >= stage.end:
+            whole, rest = divmod(target - stage.end, max(stage.end - take.start, 1))
+            self._enter(1 + min(whole, MOST_AT_ONCE))
+            self.bench.stage.run_to(self.bench.stage.now + rest)
+
+    def finish(self) -> None:
+        """Enter the trial on show if its key is down, so that no pot is seen to turn back."""
+        if self.bench.stage.phase == "key":
+            self._enter(1)
+
+    def _race(self) -> None:
+        began = time.process_time()
+        self._enter(int(self._batch))
+        self.bench.stage.run_to(self.bench.stage.take.reading)
+        is_over = time.process_time() - began > FAST_FRAME_S
+        self._batch = min(max(self._batch * (0.8 if is_over else 1.2), 20), MOST_AT_ONCE)
+
+    def _enter(self, count: int) -> None:
+        bench, card = self.bench, self.card
+        bench.routine(1 if self.is_single else count)
+        if self.is_single or bench.book.session.is_finished:
+            self.last_card = card
+        else:
+            bench.show(Take.routine(bench.book))
