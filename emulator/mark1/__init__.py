@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
     from mark1.api.front_panel import panel as panel
+    from mark1.api.pictures import classify as classify
+    from mark1.api.pictures import contact_sheet as contact_sheet
+    from mark1.api.pictures import cords as cords
+    from mark1.api.record import diagnose as diagnose
+    from mark1.api.record import history as history
     from mark1.api.result import Result as Result
     from mark1.api.running import load as load
     from mark1.api.running import run as run
@@ -20,6 +25,11 @@ _HOMES = {
     "list_shipped": "catalogue",
     "show": "catalogue",
     "panel": "front_panel",
+    "classify": "pictures",
+    "contact_sheet": "pictures",
+    "cords": "pictures",
+    "diagnose": "record",
+    "history": "record",
     "Result": "result",
     "load": "running",
     "run": "running",

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mark1.cli import catalogue, front_panel, running
+from mark1.cli import catalogue, front_panel, pictures, record, running
 from mark1.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,11 @@ app = typer.Typer(
 app.command("list")(catalogue.list_shipped)
 app.command()(catalogue.show)
 app.command()(running.run)
+app.command()(pictures.cards)
+app.command()(pictures.classify)
+app.command()(pictures.cords)
+app.command()(record.history)
+app.command()(record.diagnose)
 app.command()(front_panel.panel)
 
 

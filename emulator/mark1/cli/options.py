@@ -10,6 +10,9 @@ from typing import Annotated, Any
 import typer
 
 Scenario = Annotated[str, typer.Argument(metavar="SCENARIO", help="A shipped name, or a file.")]
+OptionalScenario = Annotated[
+    str | None, typer.Argument(metavar="[SCENARIO]", help="A shipped name, or a file.")
+]
 RunDir = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A folder that mark1 wrote.")]
 Model = Annotated[
     str | None, typer.Option(metavar="NAME|FILE", help="The model, in place of the scenario's.")
@@ -24,6 +27,9 @@ Cards = Annotated[
     typer.Option(metavar="PATH", help="Training cards: .npz, .csv, .txt or a folder of images."),
 ]
 TestCards = Annotated[Path | None, typer.Option(metavar="PATH", help="Cards to test on.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes to use; by default one for each core.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 
 

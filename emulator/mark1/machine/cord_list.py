@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mark1.errors import InputError, brief
 from mark1.files import written_whole
@@ -15,11 +16,14 @@ MAX_BYTES = 20_000_000
 _SIGNS = {"+": 1, "e": 1, "excitatory": 1, "-": -1, "\u2212": -1, "i": -1, "inhibitory": -1}
 
 
-def write_cord_list(cords: Cords, path: Path) -> None:
+def cord_rows(cords: Cords) -> NDArray[np.intp]:
     a_units, s_units = np.nonzero(cords)
-    rows = np.column_stack([a_units, s_units, cords[a_units, s_units]])
+    return np.column_stack([a_units, s_units, cords[a_units, s_units]])
+
+
+def write_cord_list(cords: Cords, path: Path) -> None:
     with written_whole(path) as scratch:
-        np.savetxt(scratch, rows, "%d", ",", header=",".join(COLUMNS), comments="")
+        np.savetxt(scratch, cord_rows(cords), "%d", ",", header=",".join(COLUMNS), comments="")
 
 
 def read_cord_list(path: Path, settings: Settings) -> Cords:

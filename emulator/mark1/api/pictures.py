@@ -1,0 +1,108 @@
+"""Pictures and cords: what the cells will see, what a trained machine answers, how it is wired."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mark1.cards import CardSource, Treatment, read_pictures
+from mark1.cards.arrays import deck_from_arrays
+from mark1.cards.deck import Shape
+from mark1.cards.deck_files import Pictures
+from mark1.errors import InputError
+from mark1.machine.cord_list import cord_rows, write_cord_list
+from mark1.runs import Outcome, RunFolder, prepare, training
+from mark1.settings import Name
+from mark1.studies.classifying import Answers, last_deck, show_pictures
+from mark1.studies.seeing import retina_signals
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from numpy.typing import NDArray
+
+
+def classify(
+    run: Name | Outcome,
+    pictures: Name | Sequence[Name] | ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+) -> Answers:
+    """Show pictures to a trained machine: a run folder, or the result of `mark1.run`.
+
+    `pictures` is one or more image files, folders or deck files, or an array of images, for which
+    `labels` may give the right answers. They get the treatment of the training cards.
+    """
+    if not isinstance(run, Outcome):
+        folder = RunFolder.open(run)
+        if "laws" in folder.custom:
+            raise InputError(
+                f"{folder.path}: the run used your own laws, which a run folder cannot hold. "
+                "From Python, pass the result of mark1.run to mark1.classify."
+            )
+        run = training.load(folder)
+    shape, treatment = run.setup.settings.shape, last_deck(run).treatment
+    return show_pictures(run, *_as_cards(pictures, labels, shape, treatment))
+
+
+def contact_sheet(
+    scenario: Name | None = None,
+    *,
+    cards: CardSource | None = None,
+    model: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+    out: Name | None = None,
+) -> "Figure":
+    """Training cards of each label, and beside them the S-units at the moment of reading.
+
+    The cards pass through the model's camera, cells and relays, at the operator's pace.
+    """
+    from mark1.figures.contact_sheet import contact_sheet as draw
+    from mark1.figures.style import save_figure
+
+    setup, _ = prepare(scenario, cards=cards, model=model, seed=seed, overrides=overrides)
+    deck = setup.decks[0].training
+    seen = retina_signals(setup.build_machine(), deck.images, setup.seed)
+    name = Path(cards).resolve().name if isinstance(cards, str | os.PathLike) else setup.name
+    figure = draw(deck, seen, title=f"{name} on {setup.model}, seed {setup.seed}")
+    if out is not None:
+        save_figure(figure, _writable(out))
+    return figure
+
+
+def cords(run: Name | Outcome, out: Name | None = None) -> "NDArray[np.intp]":
+    """A run's plugboard as rows of (A-unit, S-unit, sign), written to the CSV file `out`.
+
+    `plugboard.cord_list` plugs another machine from that file.
+    """
+    setup = run.setup if isinstance(run, Outcome) else RunFolder.open(run).setup
+    if not setup.settings.a_units.count:
+        raise InputError(
+            f"{setup.name} ran on {setup.model}, which has no A-units, and so no cords to list."
+        )
+    if out is not None:
+        if Path(out).suffix.lower() != ".csv":
+            raise InputError(f"{out}: a cord list's name must end in .csv.")
+        write_cord_list(setup.plugboard, _writable(out))
+    return cord_rows(setup.plugboard)
+
+
+def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) -> Pictures:
+    given = [pictures] if isinstance(pictures, str | os.PathLike) else pictures
+    if isinstance(given, Sequence) and all(isinstance(path, str | os.PathLike) for path in given):
+        if labels is not None:
+            raise InputError("labels go with an array of images; files bring their own.")
+        return read_pictures(given, shape=shape, treatment=treatment)
+    deck = deck_from_arrays(pictures, labels, shape, treatment, "pictures")
+    names = [f"pictures[{card}]" for card in range(len(deck))]
+    return Pictures(deck.images, names, None if labels is None else deck.labels)
+
+
+def _writable(out: Name) -> Path:
+    path = Path(out)
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"{path}: cannot be written. Name a file in a folder that exists.")
+    return path

@@ -1,0 +1,188 @@
+"""Why a task is not learned: first what any weights could do, then what cures the machine."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mark1.cards import Deck
+from mark1.runs import Session, Setup
+from mark1.runs.measuring import examine
+from mark1.runs.training import Report
+from mark1.settings import EFFECTS
+from mark1.settings.sections import MAX_TRIALS
+from mark1.streams import stream
+from mark1.studies.diagnosis_findings import LEARNED, Attempt, Diagnosis, Unit
+from mark1.studies.seeing import pot_signals
+from mark1.studies.separation import separation
+
+# Larger decks are sampled, and the diagnosis says so.
+MOST_SCORED_CARDS = 2000
+MOST_SIGNALS = 32_000_000
+MOST_EXTRA_TRIALS = 100_000
+
+TEXTBOOK = {
+    "training.rule": "corrective",
+    "operator.error_rate": 0.0,
+    "controls.value_system": "alpha",
+    "controls.decay_fraction": 0.0,
+}
+_LAGS = ["cell_lag", "s_relay_lag", "a_relay_lag"]
+# The effects stand in the order of the signal path, in which the key follows the A-units.
+_PATH = [name for name in EFFECTS if name not in (*_LAGS, "end_stops")]
+_KEY = _PATH.index("key_jitter")
+SUSPECTS = {
+    "timing": ("no lag in cells or relays", _LAGS),
+    "end_stops": ("no end stops", ["end_stops"]),
+    "front_end": ("ideal lamps, camera, cells and thresholds", _PATH[:_KEY]),
+    "back_end": ("ideal motors, tracks and amplifiers", _PATH[_KEY:]),
+}
+
+
+class _Remedy(NamedTuple):
+    """`cause` is the diagnosis if this cures the machine."""
+
+    cause: str
+    change: str
+    setup: Setup
+
+
+def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
+    report = report or (lambda share: None)
+    attempts = [_attempt(_Remedy("learned", "as given", setup))]
+    report(0.1)
+    plain = replace(setup, events=(), start={}, decks=setup.decks[:1])
+    deck = plain.decks[0].training
+    cards = _cards_to_study(plain)
+    units = []
+    for unit in _units(plain, deck, cards):
+        units.append(unit)
+        report(0.1 + 0.5 * len(units) / setup.coding.in_use)
+
+    has_weights = all(unit.found.separable is not False for unit in units)
+    if has_weights and not attempts[0].is_learned:
+        for round_ in _remedies(setup, plain, attempts[0].trials):
+            attempts += map(_attempt, round_)
+            report(min(0.6 + 0.03 * len(attempts), 1))
+            if any(attempt.is_learned for attempt in attempts):
+                break
+    return Diagnosis(
+        scenario=setup.name,
+        model=setup.model,
+        seed=setup.seed,
+        cause=_cause(units, attempts),
+        cards=len(deck),
+        cards_studied=len(cards),
+        most_cards_scored=MOST_SCORED_CARDS,
+        threshold_steps=_threshold_steps(setup),
+        half_travel_steps=setup.settings.pots.travel_s / setup.settings.operator.reinforce_s / 2,
+        has_a_layer=setup.settings.a_units.count > 0,
+        has_events=bool(setup.events or setup.start),
+        units=units,
+        attempts=attempts,
+    )
+
+
+def _cause(units: list[Unit], attempts: list[Attempt]) -> str:
+    if attempts[0].is_learned:
+        return "learned"
+    if any(unit.found.separable is False for unit in units):
+        return "not_separable"
+    if any(unit.found.fits is False for unit in units):
+        return "travel_and_step"
+    for attempt in attempts:
+        if attempt.is_learned:
+            return attempt.cause
+    if any(unit.found.separable is None for unit in units):
+        return "undecided"
+    is_assured = all(unit.found.mistake_bound is not None for unit in units)
+    return "more_trials" if is_assured else "travel_and_step"
+
+
+def _threshold_steps(setup: Setup) -> float:
+    controls = setup.settings.controls
+    return controls.threshold_steps + controls.threshold_volts / setup.settings.step_volts
+
+
+def _cards_to_study(setup: Setup) -> NDArray[np.intp]:
+    lots = stream(setup.seed, "diagnosis cards").permutation(len(setup.decks[0].training))
+    return np.sort(lots[: MOST_SIGNALS // len(setup.plugboard)])
+
+
+def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
+    """Each R-unit's task, as the ideal twin's A-units put it to that R-unit's own pots."""
+    twin, coding = setup.ideal_twin().build_machine(), setup.coding
+    signals = pot_signals(twin, deck.images[cards], setup.seed)
+    wanted = np.array(coding.codes)[coding.indices(deck.labels[cards])]
+    for r in range(coding.in_use):
+        own = signals[:, twin.pots.parts["fitted"][r]]
+        lit = (wanted >> r & 1).astype(bool)
+        found = separation(own, lit, _threshold_steps(setup), twin.pots.half_travel)
+        places = list(found.conflict)
+        conflict = cards[places]
+        yield Unit(
+            r_unit=r,
+            pots=own.shape[1],
+            found=replace(found, conflict=tuple(conflict.tolist())),
+            conflict_labels=deck.labels[conflict].tolist(),
+            same_picture=len(places) == 2 and np.array_equal(*deck.images[conflict]),
+            same_signals=len(places) == 2 and np.array_equal(*own[places]),
+        )
+
+
+def _remedies(setup: Setup, plain: Setup, trials: int) -> Iterator[list[_Remedy]]:
+    """Rounds of changes, each building on the last. The first that cures is the diagnosis."""
+    if setup.events or setup.start:
+        yield [_Remedy("events", "no events or earlier training", plain)]
+    values = plain.settings.values()
+    textbook = {key: value for key, value in TEXTBOOK.items() if values[key] != value}
+    procedure = ", ".join(f"{key}={value}" for key, value in textbook.items())
+    if textbook:
+        yield [_Remedy("procedure", procedure, _changed(plain, textbook))]
+
+    wanted = 10 * max(trials, len(plain.decks[0].training), 100)
+    more = min(wanted, trials + MOST_EXTRA_TRIALS, MAX_TRIALS)
+    longer = _changed(plain, {"training.stop": "trials", "training.trials": more})
+    # A slow machine is often a faulty one, so the suspects are tried beside the longer run.
+    suspects = list(_suspects(plain))
+    yield [_Remedy("more_trials", "more trials", longer), *suspects]
+    if textbook:
+        longer = _changed(longer, textbook)
+        yield [_Remedy("procedure", f"more trials, {procedure}", longer)]
+    lead = f"more trials, {procedure}, " if textbook else "more trials, "
+    yield [remedy._replace(change=lead + remedy.change) for remedy in _suspects(longer)]
+
+
+def _suspects(setup: Setup) -> Iterator[_Remedy]:
+    for cause, (change, names) in SUSPECTS.items():
+        if setup.settings.effects & {*names}:
+            off = {f"effects.{name}": False for name in names}
+            yield _Remedy(cause, change, _changed(setup, off))
+    if setup.settings.effects:
+        yield _Remedy("several_parts", "the ideal twin", setup.ideal_twin())
+
+
+def _changed(setup: Setup, values: Mapping[str, Any]) -> Setup:
+    return setup.with_values(values, "The diagnosis")
+
+
+def _attempt(remedy: _Remedy) -> Attempt:
+    session = Session(remedy.setup)
+    while not session.is_finished:
+        session.advance(session.trial + MOST_EXTRA_TRIALS)
+    session.do_due_events()
+    on_training, on_test = (
+        float(table["correct"].mean()) for table in examine(session, MOST_SCORED_CARDS)
+    )
+    return Attempt(
+        change=remedy.change,
+        cause=remedy.cause,
+        trials=session.trial,
+        corrections=session.progress.corrections,
+        train_accuracy=on_training,
+        test_accuracy=on_test if session.decks.test else None,
+        saturated_fraction=session.machine.pots.saturated_fraction(),
+        is_learned=on_training >= LEARNED,
+    )

@@ -1,0 +1,130 @@
+"""The record rerun: every experiment on the ideal machine and on both pot layouts, over seeds."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mark1.phrases import counted, duration, percent
+from mark1.runs import Session, prepare, train
+from mark1.runs.training import Report
+from mark1.settings import load_scenario
+from mark1.studies.history_record import CONDITIONS, EXPERIMENTS, TYPEFACES_RECORD, Experiment
+from mark1.studies.parallel import ordered_map
+from mark1.studies.table import Row, Table
+
+MODELS = ("ideal", "mark1", "mark1-1960")
+FIGURES = ("accuracy", "train_accuracy", "trials", "machine_time_s", "saturated_fraction")
+MAX_SEEDS = 1000
+# A median this near to 85% counts as the record: between two and three of the 52 cards.
+NEAR = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Rerun:
+    """`runs` has a row for each run. `table` and `conditions` hold the medians over the seeds,
+    for the experiments and for the conditions tried on two typefaces.
+    """
+
+    seeds: int
+    runs: Table
+    table: Table
+    conditions: Table
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"seeds": self.seeds, "experiments": [*self.table], "conditions": [*self.conditions]}
+
+    def side_by_side(self) -> Table:
+        """The experiments in words, a row each."""
+        rows = []
+        for name, by_model in grouped(self.table).items():
+            analog, older = by_model["mark1"], by_model["mark1-1960"]
+            stops = (percent(round(row["saturated_fraction"], 3)) for row in (analog, older))
+            rows.append(
+                {"experiment": name, "record": analog["record"]}
+                | {model: percent(row["accuracy"]) for model, row in by_model.items()}
+                | {"trials": f"{analog['trials']:,.0f}", "time": duration(analog["machine_time_s"])}
+                | {"at a stop": " / ".join(stops)}
+            )
+        return Table(rows)
+
+    def conditions_side_by_side(self) -> Table:
+        rows = []
+        for name, by_model in grouped(self.conditions).items():
+            near = [model for model, row in by_model.items() if row["near_record"]]
+            rows.append(
+                {"two-typefaces with": name}
+                | {model: percent(row["accuracy"]) for model, row in by_model.items()}
+                | {
+                    f"within {100 * NEAR:.0f} points of {percent(TYPEFACES_RECORD)}": ", ".join(
+                        near
+                    )
+                }
+            )
+        return Table(rows)
+
+    def __repr__(self) -> str:
+        return (
+            f"Cards right, median of {counted(self.seeds, 'seed')}\n\n"
+            f"{self.side_by_side().text()}\n\n"
+            "Time is mark1's machine time. Pots at a stop are mark1's / mark1-1960's.\n"
+            "and, or, xor, letter-g and square-circle use the same parts with no A layer.\n\n"
+            f"{self.conditions_side_by_side().text()}"
+        )
+
+
+def rerun(seeds: int, jobs: int | None = None, report: Report | None = None) -> Rerun:
+    tasks = [(entry, seed) for entry in EXPERIMENTS + CONDITIONS for seed in range(seeds)]
+    done = ordered_map(on_each_model, tasks, len(tasks), jobs=jobs, report=report)
+    runs = Table(row for rows in done for row in rows)
+    conditions = (
+        row | {"near_record": abs(row["accuracy"] - TYPEFACES_RECORD) <= NEAR}
+        for row in _medians(runs, CONDITIONS)
+    )
+    return Rerun(seeds, runs, Table(_medians(runs, EXPERIMENTS)), Table(conditions))
+
+
+def on_each_model(task: tuple[Experiment, int]) -> list[Row]:
+    """One experiment and seed on all the models, which share its cords and cards."""
+    entry, seed = task
+    overrides = entry.overrides | {"training.curve_cards": 0}
+    setup, _ = prepare(entry.scenario, model=entry.model, seed=seed, overrides=overrides)
+    rows = []
+    for model in MODELS:
+        summary = train(Session(setup.with_values(_departures(model), model))).summary
+        figures = {name: summary[name] for name in FIGURES}
+        rows.append({"experiment": entry.name, "model": model, "seed": seed} | figures)
+    return rows
+
+
+@functools.cache
+def _departures(model: str) -> dict[str, Any]:
+    """Where `model` differs from mark1. Laid over `direct`, they give its counterpart."""
+    usual, own = (load_scenario(None, name).settings.values() for name in ("mark1", model))
+    return {key: value for key, value in own.items() if value != usual[key]}
+
+
+def _medians(runs: Table, entries: tuple[Experiment, ...]) -> list[Row]:
+    names, models = runs["experiment"], runs["model"]
+    columns = {name: runs[name] for name in FIGURES}
+    rows = []
+    for entry in entries:
+        for model in MODELS:
+            own = (names == entry.name) & (models == model)
+            scores = columns["accuracy"][own]
+            rows.append(
+                {"experiment": entry.name, "scenario": entry.scenario, "model": model}
+                | {"record": entry.record, "record_accuracy": entry.record_accuracy}
+                | {name: np.median(column[own]) for name, column in columns.items()}
+                | {"lowest_accuracy": scores.min(), "highest_accuracy": scores.max()}
+            )
+    return rows
+
+
+def grouped(table: Table) -> dict[str, dict[str, Row]]:
+    groups: dict[str, dict[str, Row]] = {}
+    for row in table:
+        groups.setdefault(row["experiment"], {})[row["model"]] = row
+    return groups
