@@ -1,7 +1,8 @@
 """Schemas for what users write, with pydantic's errors turned into one plain message."""
 
+import contextlib
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -23,10 +24,28 @@ class Schema(BaseModel):
 S = TypeVar("S", bound=Schema)
 
 
+def respelt(schema: type[Schema], key: str, value: Any) -> Any:
+    """A value in the schema's own spelling, where that is plain: "Clean-Pass", "6.5", 1e4."""
+    if key not in schema.model_fields:
+        return value
+    kind = schema.model_fields[key].annotation
+    value = value.item() if getattr(value, "shape", None) == () else value
+    if get_origin(kind) is Literal and isinstance(value, str):
+        wanted = value.strip().lower().replace("-", "_")
+        return next((choice for choice in get_args(kind) if choice == wanted), value)
+    if kind not in (int, float, int | None, float | None):
+        return value
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError):
+            value = float(value)
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+    return int(value) if is_whole else value
+
+
 def validated(schema: type[S], table: Mapping[str, Any], where: Callable[[str], str]) -> S:
     """`table` as a `schema`. `where(key)` names a key's place: "my.toml: pots.travel_s"."""
     try:
-        return schema.model_validate(dict(table))
+        return schema.model_validate({key: respelt(schema, key, table[key]) for key in table})
     except ValidationError as error:
         # A misspelt key also makes the right one go missing; the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")

@@ -64,6 +64,7 @@ def test_later_layers_win_and_say_where_they_came_from(write):
     [
         "\ufeff" + MODEL.replace("\n", "\r\n"),
         MODEL.upper(),
+        MODEL.replace("6", '"6"'),
         MODEL.replace("per_a_unit", "Per-A-Unit").replace("6", "6.0"),
         'extends = "mark1"\npots.travel_s = 6\n"pots.layout" = "per_a_unit"',
     ],

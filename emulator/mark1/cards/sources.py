@@ -180,11 +180,11 @@ def _own_pictures(
 
 def _drawn(table: Mapping[str, Any], request: _Request, training: Deck | None) -> Deck:
     keys = dict(table)
-    kind = keys.pop("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
+    kind = str(keys.pop("kind")).strip().lower()
+    if kind not in KINDS:
         raise InputError(
             f"{request.where('kind')} = {brief(kind)} is not a kind of card. "
-            + did_you_mean(str(kind), KINDS)
+            + did_you_mean(kind, KINDS)
         )
     recipe = validated(KINDS[kind], keys, request.where)
     check_count(recipe.count or 1, request.shape, request.where("count"))

@@ -9,6 +9,7 @@ from mark1.errors import InputError, brief
 from mark1.settings.effects import EFFECTS
 from mark1.settings.model import DESCRIPTIONS, SECTIONS, Settings, check_key
 from mark1.settings.shipped import find, lower_keys, read_toml, title, user_path
+from mark1.validation import respelt
 
 STATUSES = ("documented", "borrowed", "calibrated", "assumed")
 MAX_DEPTH = 30
@@ -119,17 +120,10 @@ def _parameter(written: Any, place: str, origin: str) -> Parameter:
 
 
 def _plain(key: str, value: Any, folder: Path) -> Any:
-    """A value in its schema's own spelling: NumPy scalars, 1e4 for a count, Clean-Pass."""
-    value = value.item() if getattr(value, "shape", None) == () else value
     section, _, last = key.partition(".")
     if key == "plugboard.cord_list":
         return str(user_path(str(value), folder).absolute()) if value else ""
-    if isinstance(value, str) and section in SECTIONS:
-        is_number = SECTIONS[section].model_fields[last].annotation in (int, float)
-        return value if is_number else value.strip().lower().replace("-", "_")
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return int(value)
-    return value
+    return respelt(SECTIONS[section], last, value) if section in SECTIONS else value
 
 
 def _more_sockets(parameters: Parameters) -> Parameters:

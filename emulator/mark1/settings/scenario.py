@@ -152,8 +152,6 @@ def _override_header(own: dict[str, Any], changes: dict[str, Any], origin: str) 
 
 def _event(written: dict[str, Any], place: str, settings: Settings) -> Event:
     table = lower_keys(written, place)
-    if isinstance(table.get("action"), str):
-        table["action"] = table["action"].strip().lower().replace("-", "_")
     for deck in DECKS:
         if isinstance(table.get(deck), str):
             table[deck] = {"path": table[deck]}
