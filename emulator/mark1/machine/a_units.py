@@ -55,7 +55,7 @@ class AUnits(RelayBank):
         # What one nominal cord adds to each unit's sum.
         self.cord_volts = stage.supply_volts / (stage.cord_ohms / stage.load_ohms + fan_in)
         errors = stream(seed, "a_threshold_spread").standard_normal(self.count)
-        self._threshold_errors = stage.threshold_spread_volts * errors
+        self.threshold_errors = stage.threshold_spread_volts * errors
         self.noise = np.zeros(NOISE_STARTS + sources)
         if stage.noise_volts and self.count:
             self.noise = stream(seed, "a_noise").normal(0, stage.noise_volts, len(self.noise))
@@ -80,7 +80,7 @@ class AUnits(RelayBank):
             cords["volts"] = np.rint(volts / QUANTUM_VOLTS) * QUANTUM_VOLTS
             threshold = (stage.threshold_cords - 0.5) * self.cord_volts[: self.count]
             threshold += stage.threshold_volts_per_c * (room.temperature_c - room.trimmed_at_c)
-            threshold += self._threshold_errors
+            threshold += self.threshold_errors
             parts["on_level"][: self.count] = threshold + stage.hysteresis_volts / 2
             parts["off_level"][: self.count] = threshold - stage.hysteresis_volts / 2
         elif not self.is_graded:

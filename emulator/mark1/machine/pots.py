@@ -90,12 +90,13 @@ class Pots(Bank):
 
     def during(self, time_s: float) -> tuple[Records, Floats]:
         """`parts` and `feeds` as they were at `time_s` in an observed interval of the key."""
-        pots, powered_s = (array.copy() for array in self.before)
+        # Records are copied field by field, and bytes ten times as fast.
+        pots, powered_s = (array.view(np.uint8).copy().view(array.dtype) for array in self.before)
         feeds, sources = self.feeds.copy(), self.a_units
         edges = sources.edges[: sources.edge_count]
         edges = edges[edges["time"] <= time_s]
         arguments = (sources.parts, edges, len(edges), powered_s, self.driven, float(time_s), True)
-        self._advance(pots, self.gears, feeds, *arguments)
+        self._advance(pots[: self.in_use], self.gears, feeds, *arguments)
         return pots, feeds
 
     @property

@@ -12,18 +12,23 @@ from mark1.runs.training import check_repeatable
 VOLTS_TOLERANCE = 1e-6
 
 
+def stored_trials(folder: RunFolder, needed: int = 0) -> int:
+    """How many trials the folder holds, which must include trial `needed`."""
+    snapshots = folder.snapshot_trials()
+    count: int = folder.summary()["trials"] if folder.is_finished else max(snapshots, default=0)
+    if not 0 <= needed < count:
+        have = f"trials 0 to {count - 1}" if count else "no trials"
+        raise InputError(f"{folder.path} has {have}, so there is no trial {needed}.")
+    return count
+
+
 class Replay:
     """A session that stands just before `trial` of a stored run."""
 
     def __init__(self, folder: RunFolder, trial: int) -> None:
         check_repeatable(folder)
-        snapshots = folder.snapshot_trials()
-        count = folder.summary()["trials"] if folder.is_finished else max(snapshots, default=0)
-        if not 0 <= trial < count:
-            have = f"trials 0 to {count - 1}" if count else "no trials"
-            raise InputError(f"{folder.path} has {have}, so there is no trial {trial}.")
-        start = max((at for at in snapshots if at <= trial), default=0)
-        self.folder, self.trial_count = folder, count
+        self.folder, self.trial_count = folder, stored_trials(folder, trial)
+        start = max((at for at in folder.snapshot_trials() if at <= trial), default=0)
         self.session = Session(folder.setup, folder.snapshot(start) if start else None)
         self.advance(trial)
 

@@ -21,6 +21,7 @@ def train(
     folder: RunFolder | None = None,
     report: Report | None = None,
     earlier: tuple[Records, Records] | None = None,
+    before_snapshot: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Take `session` to its end. `earlier` holds the trials and the curve before its snapshot."""
     began, training = time.perf_counter(), session.setup.settings.training
@@ -46,6 +47,7 @@ def train(
         if session.trial == next_snapshot or session.is_finished:
             saved.append(np.concatenate(unsaved))
             del unsaved[1:]
+            before_snapshot()
             if folder:
                 folder.save(session.snapshot(), saved[-1], curve)
         if report:
@@ -67,12 +69,17 @@ def resume(folder: RunFolder, report: Report | None = None) -> Outcome:
     """Finish an interrupted run from its last snapshot. A finished one is only read."""
     if folder.is_finished:
         return load(folder)
+    session, earlier = reopen(folder)
+    return train(session, folder, report, earlier)
+
+
+def reopen(folder: RunFolder) -> tuple[Session, tuple[Records, Records] | None]:
+    """A session at an interrupted run's last snapshot, and what `train` needs from before it."""
     check_repeatable(folder)
     done = max(folder.snapshot_trials(), default=0)
     if not done:
-        return train(Session(folder.setup), folder, report)
-    session = Session(folder.setup, folder.snapshot(done))
-    return train(session, folder, report, (folder.trials(), folder.curve_at(done)))
+        return Session(folder.setup), None
+    return Session(folder.setup, folder.snapshot(done)), (folder.trials(), folder.curve_at(done))
 
 
 def load(folder: RunFolder) -> Outcome:
