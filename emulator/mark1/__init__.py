@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
     from mark1.api.front_panel import panel as panel
+    from mark1.api.inspecting import explain as explain
+    from mark1.api.inspecting import trace as trace
     from mark1.api.pictures import classify as classify
     from mark1.api.pictures import contact_sheet as contact_sheet
     from mark1.api.pictures import cords as cords
@@ -33,6 +35,8 @@ _HOMES = {
     "Result": "result",
     "load": "running",
     "run": "running",
+    "trace": "inspecting",
+    "explain": "inspecting",
 }
 
 

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from mark1.api.traces import Traces
+from mark1.errors import InputError
 from mark1.phrases import accuracy_in_words, summary_lines
-from mark1.runs import Outcome
+from mark1.probes import Recording, probing
+from mark1.runs import Outcome, RunFolder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,10 +18,25 @@ class Result(Outcome):
     """`twin` is the ideal twin's run, where the scenario asks for it."""
 
     twin: Outcome | None = None
+    _recording: Recording | None = None
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
         return cls(**vars(outcome))
+
+    @property
+    def probes(self) -> Traces:
+        """What the probes recorded: `probes["r[0].volts"].values`, or `probes.figure()`."""
+        if self._recording is None:
+            folder = RunFolder.open(self.folder) if self.folder else None
+            if folder is None or not probing.probe_names(folder):
+                raise InputError(
+                    "This run had no probes. Run it with probes=[...], or replay a stored run "
+                    "with mark1.trace."
+                )
+            self._recording = probing.stored_recording(folder)
+        setup = self.setup
+        return Traces(self._recording, f"{setup.name} on {setup.model}, seed {setup.seed}")
 
     def figure(self) -> "Figure":
         """The learning curve, where the time went, the pots, and the weights on the retina."""

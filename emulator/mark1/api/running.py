@@ -9,13 +9,16 @@ from mark1.api.progress import progress_bar
 from mark1.api.result import Result
 from mark1.cards import CardSource
 from mark1.devices.compiling import Laws
+from mark1.errors import InputError
 from mark1.machine import Machine
+from mark1.machine.bank import Records
 from mark1.machine.machine import Process
+from mark1.probes import probing, select
 from mark1.runs import Outcome, RunFolder, Session, prepare, train, training
 from mark1.runs.folder import check_unused
-from mark1.settings import Name
+from mark1.settings import Name, Scenario
 
-FIGURE = "run.png"
+FIGURE, PROBES_FIGURE = "run.png", "probes.png"
 
 
 def run(
@@ -26,6 +29,7 @@ def run(
     model: Name | None = None,
     seed: int = 0,
     overrides: Mapping[str, Any] | None = None,
+    probes: str | Sequence[str] = (),
     out: Name | bool | None = None,
     processes: Sequence[Callable[[Machine], Process]] = (),
     laws: Mapping[str, Callable[..., Any]] | None = None,
@@ -34,6 +38,7 @@ def run(
     """Train a machine on a scenario, or on `cards`, and test it with the motors off.
 
     Nothing is written unless `out` names a run folder, or is True for a new one under runs/.
+    `probes` names signals to record, beside the scenario's, in the result's `probes`.
     Each of `processes` is a generator function of the machine, which runs on its SimPy clock.
     `laws` replaces device laws by name.
     """
@@ -43,27 +48,61 @@ def run(
     setup, loaded = prepare(
         scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
     )
-    session = Session(setup, laws=Laws(laws))
+    names, own_laws = _probe_names(loaded, probes), Laws(laws)
+    if names:
+        probing.check_probes(setup, names, own_laws, Path(named_folder or ".") if out else None)
+    session = Session(setup, laws=own_laws)
     for process in processes:
         session.machine.env.process(process(session.machine))
     custom = [name for name, used in (("laws", laws), ("processes", processes)) if used]
-    output = {"beside_twin": loaded.header.beside_twin}
+    output = {"beside_twin": loaded.header.beside_twin, "probes": names}
     folder = RunFolder.create(named_folder, setup, custom, output) if out else None
-    with _resumable(folder), progress_bar(setup.name, progress) as report:
-        return _completed(train(session, folder, report), output)
+    return _trained(session, folder, output, names, progress)
 
 
 def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
     """Finish an interrupted run. The result is exactly that of an unbroken one."""
     folder = RunFolder.open(run_dir)
-    with _resumable(folder), progress_bar(folder.setup.name, progress) as report:
-        return _completed(training.resume(folder, report), folder.output)
+    names = probing.probe_names(folder) if probing.is_pending(folder) else []
+    if folder.is_finished and not names:
+        return _drawn(_with_twin(training.load(folder), folder.output), folder.output)
+    session, earlier = training.reopen(folder)
+    if names and not probing.can_go_on(folder, session.trial):
+        session, earlier = Session(folder.setup), None
+    return _trained(session, folder, folder.output, names, progress, earlier)
 
 
 def load(run_dir: Name) -> Result:
     """The result of a finished run, from its folder."""
     folder = RunFolder.open(run_dir)
     return _with_twin(training.load(folder), folder.output)
+
+
+def _probe_names(scenario: Scenario, probes: str | Sequence[str]) -> list[str]:
+    try:
+        select(scenario.header.probes, scenario.settings)
+    except InputError as error:
+        raise InputError(f"{scenario.origin}: probes: {error}") from None
+    names = [*scenario.header.probes, *([probes] if isinstance(probes, str) else probes)]
+    select(names, scenario.settings)
+    return names
+
+
+def _trained(
+    session: Session,
+    folder: RunFolder | None,
+    output: Mapping[str, Any],
+    names: Sequence[str],
+    progress: bool,
+    earlier: tuple[Records, Records] | None = None,
+) -> Result:
+    with _resumable(folder), progress_bar(session.setup.name, progress) as report:
+        if not names:
+            return _drawn(_with_twin(train(session, folder, report, earlier), output), output)
+        probes = probing.Probing(session, names, folder)
+        result = _with_twin(train(session, folder, report, earlier, probes.mark), output)
+        result._recording = probes.finish()
+        return _drawn(result, output)
 
 
 def _with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
@@ -73,12 +112,14 @@ def _with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
     return result
 
 
-def _completed(outcome: Outcome, output: Mapping[str, Any]) -> Result:
-    result = _with_twin(outcome, output)
+def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
     if result.folder and not (result.folder / FIGURE).exists():
         from mark1.figures.style import save_figure
 
         save_figure(result.figure(), result.folder / FIGURE)
+    has_traces = output.get("probes") and result.summary["trials"]
+    if result.folder and has_traces and not (result.folder / PROBES_FIGURE).exists():
+        result.probes.save(result.folder / PROBES_FIGURE)
     return result
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mark1.cli import catalogue, front_panel, pictures, record, running
+from mark1.cli import catalogue, front_panel, inspecting, pictures, record, running
 from mark1.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 app.command("list")(catalogue.list_shipped)
 app.command()(catalogue.show)
 app.command()(running.run)
+app.command()(inspecting.trace)
+app.command()(inspecting.explain)
 app.command()(pictures.cards)
 app.command()(pictures.classify)
 app.command()(pictures.cords)

@@ -31,6 +31,10 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder; by default runs/NAME-N.")
     ] = None,
+    probes: Annotated[
+        list[str] | None,
+        typer.Option("--probe", metavar="SIGNAL", help="Record a signal, such as 'r[0].volts'."),
+    ] = None,
     model: Model = None,
     seed: Seed = 0,
     assignments: Set = None,
@@ -45,6 +49,7 @@ def run(
             model=model,
             seed=seed,
             overrides=overrides(assignments),
+            probes=probes or (),
             out=out or True,
             progress=True,
         )
@@ -57,3 +62,8 @@ def print_result(result: "Result", as_json: bool) -> None:
         print_json(result.summary | {"run_dir": str(result.folder)} | twin)
     else:
         print(f"{result}\nThe run is in {result.folder}, and its figure is run.png there.")
+        if result.folder and (result.folder / "probes.png").exists():
+            print(
+                f"Its probes are drawn in probes.png. For the numbers: "
+                f"mark1 trace {result.folder} --out probes.csv"
+            )

@@ -38,8 +38,8 @@ class Recorder:
         self._groups = self._by_kind()
         self._latest = np.zeros(len(self.signals), POINT)
         self._latest["signal"], self._latest["value"] = np.arange(len(self.signals)), np.nan
-        self._needles = np.zeros((len(machine.r_units.parts), 2))
-        self._needles[:, 0] = machine.r_units.volts
+        self.needles = np.zeros((len(machine.r_units.parts), 2))
+        self.needles[:, 0] = machine.r_units.volts
         # Each interval's end and its points; then the last point of each signal that was dropped.
         self._blocks: deque[tuple[float, Records]] = deque()
         self._dropped = self._latest.copy()
@@ -78,10 +78,10 @@ class Recorder:
 
     def state(self) -> State:
         """What another recorder needs to go on exactly as this one would."""
-        return {"latest": self._latest.copy(), "needles": self._needles.copy()}
+        return {"latest": self._latest.copy(), "needles": self.needles.copy()}
 
     def restore(self, state: Mapping[str, Records]) -> None:
-        self._latest[:], self._needles[:] = state["latest"], state["needles"]
+        self._latest[:], self.needles[:] = state["latest"], state["needles"]
 
     def _by_kind(self) -> dict[str, tuple[Parts, Parts]]:
         """For each kind, the numbers of its signals and of their parts."""
@@ -97,7 +97,7 @@ class Recorder:
 
     def _observe(self, machine: Machine) -> None:
         sampler, start_s = (
-            Sampler(machine, self._needles),
+            Sampler(machine, self.needles),
             machine.interval.start_tick / TICKS_PER_S,
         )
         self.start_s, self.end_s = min(self.start_s, start_s), machine.time_s

@@ -1,6 +1,7 @@
 """What probes leave: a trace for each signal."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -77,13 +78,18 @@ class Recording(Mapping[str, Trace]):
         start_s: float,
         end_s: float,
     ) -> None:
-        self.signals, self.points, self.offsets = list(signals), points, offsets
+        self.points, self.offsets = points, offsets
         self.start_s, self.end_s = start_s, end_s
-        self._numbers = {signal.name: number for number, signal in enumerate(signals)}
+        self._index = {signal.name: (signal, number) for number, signal in enumerate(signals)}
 
-    @classmethod
-    def like(cls, other: "Recording") -> Self:
-        return cls(other.signals, other.points, other.offsets, other.start_s, other.end_s)
+    @property
+    def signals(self) -> list[Signal]:
+        return [signal for signal, _ in self._index.values()]
+
+    def only(self, names: Iterable[str]) -> Self:
+        part = copy.copy(self)
+        part._index = {name: self._index[name] for name in names}
+        return part
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The same signals in a window of machine time."""
@@ -93,27 +99,41 @@ class Recording(Mapping[str, Trace]):
                 f"There is nothing from {start_s:g} s to {end_s:g} s. "
                 f"Choose a window between {self.start_s:g} s and {self.end_s:g} s."
             )
-        return type(self)(self.signals, self.points, self.offsets, start, end)
+        part = copy.copy(self)
+        part.start_s, part.end_s = start, end
+        return part
 
-    def uncut(self) -> list[Trace]:
-        """Every trace as it was recorded, which may be beyond the window. Nothing is copied."""
+    def uncut(self, *names: str) -> list[Trace]:
+        """These traces, or all, as they were recorded, which may be beyond the window."""
         points = np.asarray(self.points())
-        return [self._trace(points, number) for number in range(len(self))]
+        return [self._trace(points, *self._index[name]) for name in names or self]
+
+    def pieces(self, most_points: int = 200_000) -> Iterator[list[Trace]]:
+        """Every trace, a short window at a time, so that a long recording is never all in memory."""
+        each, start = max(most_points // max(len(self), 1), 50), self.start_s
+        while True:
+            traces, end = self.uncut(), self.end_s
+            for trace in traces:
+                reach = np.searchsorted(trace.times, start, "right") + each
+                end = min([end, *trace.times[reach : reach + 1]])
+            yield [trace.between(start, end) for trace in traces]
+            if end >= self.end_s:
+                return
+            start = end
 
     def __getitem__(self, name: str) -> Trace:
-        if tidy(name) not in self._numbers:
+        if tidy(name) not in self._index:
             raise KeyError(f"{brief(name)} was not recorded. {did_you_mean(tidy(name), self)}")
-        trace = self._trace(np.asarray(self.points()), self._numbers[tidy(name)])
-        return trace.between(self.start_s, self.end_s)
+        return self.uncut(tidy(name))[0].between(self.start_s, self.end_s)
 
     def __contains__(self, name: object) -> bool:
-        return tidy(str(name)) in self._numbers
+        return tidy(str(name)) in self._index
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._numbers)
+        return iter(self._index)
 
     def __len__(self) -> int:
-        return len(self.signals)
+        return len(self._index)
 
     def __repr__(self) -> str:
         names = ", ".join(list(self)[:6]) + (
@@ -121,6 +141,6 @@ class Recording(Mapping[str, Trace]):
         )
         return f"{names or 'No signals'}, from {self.start_s:,.3f} s to {self.end_s:,.3f} s"
 
-    def _trace(self, points: Floats, number: int) -> Trace:
+    def _trace(self, points: Floats, signal: Signal, number: int) -> Trace:
         times, values = points[:, self.offsets[number] : self.offsets[number + 1]]
-        return Trace(self.signals[number], times, values)
+        return Trace(signal, times, values)

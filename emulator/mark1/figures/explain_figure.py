@@ -1,0 +1,148 @@
+"""Why a trial went as it did: each stage as the lamps were read, and what the key then did."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
+from mark1.machine.a_loops import SIGNAL
+from mark1.machine.bank import Floats
+from mark1.phrases import counted
+from mark1.probes.causes import A_CAUSES, S_CAUSES
+from mark1.probes.explaining import Findings
+from mark1.probes.wording import by_cause, reason, seconds, verdict
+
+MARKS = ("o", "s", "D", "^", "v", "P")
+MARK_COLOURS = (ALERT, "#56B4E9", GOOD, WARM, SERIES[4], ANALOG)
+
+
+@styled
+def explain_figure(found: Findings) -> Figure:
+    machine, shape = found.machine, found.machine.settings.shape
+    figure = Sheet(figsize=(12, 7.8))
+    figure.suptitle(f"{verdict(found)}\n{reason(found)}")
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(1.25, 1))[:, 0]
+    card, cells, s_units, a_units = top.subplots(1, 4)
+    _grid(card, machine.camera.picture / 255, "The card")
+    _cells(cells, found)
+    on = machine.s_units.parts["on"].reshape(shape)
+    _units(s_units, "S-units", on, found.s_causes, S_CAUSES)
+    if machine.a_units.count:
+        _units(a_units, "A-units", _folded(found.a_relays(machine)["on"]), found.a_causes, A_CAUSES)
+    else:
+        signals = machine.a_units.levels[SIGNAL, : on.size].reshape(shape)
+        _grid(a_units, signals, "Signals to the pots")
+    r_units, motors = bottom.subplots(1, 2)
+    _r_units(r_units, found)
+    _motors(motors, found)
+    return figure
+
+
+def _grid(axes: Axes, picture: Floats, title: str) -> None:
+    axes.imshow(picture, cmap="gray", vmin=0, vmax=1)
+    axes.set(title=title, xticks=[], yticks=[], anchor="N")
+    axes.spines[:].set(visible=True, color="#BBBBBB")
+
+
+def _folded(states: np.ndarray) -> Floats:
+    """A row of units laid out in a square, row by row."""
+    side = math.ceil(math.sqrt(len(states)))
+    return np.append(states, np.full(side * side - len(states), np.nan)).reshape(side, side)
+
+
+def _cells(axes: Axes, found: Findings) -> None:
+    ohms = found.ohms()
+    _grid(axes, ohms, "Cells at the reading")
+    image = axes.images[0]
+    image.set(cmap="cividis_r", norm=LogNorm(ohms.min() / 1.05, ohms.max() * 1.05))
+    below = axes.inset_axes((0, -0.09, 1, 0.05))
+    is_wide = ohms.max() > 3 * ohms.min()
+    ticks = LogLocator(subs=(1, 2, 5), numticks=4) if is_wide else MaxNLocator(3)
+    axes.figure.colorbar(
+        image, below, orientation="horizontal", ticks=ticks, format=EngFormatter("Ω")
+    )
+    below.xaxis.set_minor_formatter(NullFormatter())
+    below.tick_params(labelsize=8)
+
+
+def _units(
+    axes: Axes, name: str, on: Floats, causes: dict[int, str], phrases: dict[str, str]
+) -> None:
+    _grid(axes, 0.15 + 0.75 * on, f"{name}: {np.nansum(on):,.0f} on (light)")
+    size = (130 / max(on.shape)) ** 2 * 0.6
+    handles = []
+    for index, (cause, units) in enumerate(by_cause(causes)):
+        mark, colour = MARKS[index % len(MARKS)], MARK_COLOURS[index % len(MARK_COLOURS)]
+        rows, columns = np.divmod(units, on.shape[1])
+        axes.scatter(columns, rows, size, colour, marker=mark, linewidths=0)
+        label = f"{len(units):,}: {phrases[cause]}"
+        handles.append(Line2D([], [], color=colour, marker=mark, linestyle="", label=label))
+    title = (
+        f"{len(causes):,} unlike the ideal machine's" if causes else "All as in the ideal machine"
+    )
+    axes.text(0, -0.03, title, va="top", size=9, transform=axes.transAxes)
+    if handles:
+        tight = {"handlelength": 0.8, "handletextpad": 0.4, "borderpad": 0, "borderaxespad": 0}
+        axes.legend(
+            handles=handles, loc="upper left", bbox_to_anchor=(0, -0.11), fontsize=7.5, **tight
+        )
+
+
+def _r_units(axes: Axes, found: Findings) -> None:
+    units = found.r_units()
+    rows, volts = np.arange(len(units)), [unit["volts"] for unit in units]
+    colours = [ANALOG if unit["on"] == unit["wanted"] else ALERT for unit in units]
+    axes.barh(rows, volts, 0.55, color=colours)
+    ideal = [unit["ideal_volts"] for unit in units]
+    axes.plot(ideal, rows, "D", color="black", markerfacecolor="white", label="with ideal units")
+    level = units[0]["threshold_volts"]
+    axes.axvline(level, color=IDEAL, linestyle="--", linewidth=1, label="threshold")
+    names = [
+        f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
+        f"{'right' if unit['on'] == unit['wanted'] else 'wrong'}: {unit['margin_volts']:+.2f} V"
+        for unit in units
+    ]
+    reach, spare = (
+        1.12 * max(np.abs([*volts, *ideal, level]).max(), 0.1),
+        max(3 - len(units), 0) / 2,
+    )
+    axes.set_yticks(rows, names, size=8.5 if len(units) <= 12 else 5)
+    axes.set(xlim=(-reach, reach), ylim=(len(units) - 0.4 + spare, -0.6 - spare))
+    axes.set(title="R-units and their margins", xlabel="Bus at the reading (V)")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, fontsize=8, borderpad=0)
+
+
+def _motors(axes: Axes, found: Findings) -> None:
+    pots, ran, held_s = found.machine.pots, found.drives != 0, found.row["reinforce_s"]
+    before, fitted = pots.parts["position"], pots.parts["fitted"]
+    many = fitted.sum() > 5000
+    for chosen, colour, name in [
+        (fitted & ~ran, "#BBBBBB", "idle"),
+        (ran & ~found.at_stop, ANALOG, "ran"),
+        (found.at_stop, ALERT, "at a stop"),
+    ]:
+        if chosen.any():
+            label = f"{chosen.sum():,} {name}"
+            axes.scatter(
+                before[chosen],
+                found.moved[chosen],
+                12,
+                colour,
+                label=label,
+                alpha=0.7,
+                linewidths=0,
+                rasterized=many,
+            )
+    if found.at_stop.any():
+        for side in (-1, 1):
+            axes.axvline(side * pots.half_travel, color=ALERT, linestyle="--", linewidth=0.8)
+    reach = 1.15 * max(np.abs(found.moved).max(), 1)
+    title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
+    axes.set(title=title if held_s else "Key not pressed", ylim=(-reach, reach))
+    axes.set(xlabel="Pot's position at the reading (steps)", ylabel="Moved (steps)")
+    axes.legend(loc="lower right" if found.moved.sum() > 0 else "upper right", ncols=3, fontsize=8)

@@ -1,0 +1,161 @@
+"""One trial along its whole path, on a time axis that is stretched where things happen fast."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, Sheet, styled
+from mark1.figures.trace_figure import STATES, label_panel
+from mark1.machine.bank import Floats
+from mark1.probes import Recording, Trace
+from mark1.probes.explaining import Findings
+from mark1.probes.path import Path
+from mark1.probes.replaying import phase_times
+from mark1.probes.wording import seconds, verdict
+
+SHORTEST_ZOOM_S = 0.02
+SQUEEZED = "#F0F0F0"
+
+
+class Stretch(NamedTuple):
+    """A part of the time axis with one scale. Its ticks count from `since_s`."""
+
+    start_s: float
+    end_s: float
+    since_s: float
+    width: float
+    is_squeezed: bool = False
+
+
+@styled
+def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
+    start_s, _, lit_s, read_s, end_s = phase_times(found.row)
+    phases = {"dark": (start_s, lit_s), "card in": (lit_s, read_s), "key held": (read_s, end_s)}
+    stretches = _stretches(recording, phases)
+    knots = np.array([start_s, *(stretch.end_s for stretch in stretches)])
+    places = np.cumsum([0, *(stretch.width for stretch in stretches)])
+
+    def across(times: Floats | list[float]) -> Floats:
+        return np.asarray(np.interp(times, knots, places / places[-1]))
+
+    rows = [trace for trace in recording.values() if trace.signal.kind != "r.meter"]
+    heights = [0.45 if t.signal.kind in (*STATES, "operator.phase") else 1.0 for t in rows]
+    heights = [1.6 if t.signal.kind == "r.volts" else h for t, h in zip(rows, heights, strict=True)]
+    # Fixed margins: working out a layout for ten panels takes as long as all the rest.
+    figure = Sheet(figsize=(12, 9.2), layout="none")
+    margins = {"left": 0.175, "right": 0.92, "top": 0.895, "bottom": 0.075, "hspace": 0.22}
+    panels = figure.subplots(len(rows), height_ratios=heights, gridspec_kw=margins)
+    ticks, labels = _ticks(stretches)
+    squeezed = [across([s.start_s, s.end_s]) for s in stretches if s.is_squeezed]
+    for axes, trace in zip(panels, rows, strict=True):
+        axes.set(xlim=(0, 1), xticks=[])
+        axes.spines["bottom"].set_visible(axes is panels[-1])
+        kind = trace.signal.kind
+        if kind == "operator.phase":
+            _phases(axes, phases, across([start_s, lit_s, read_s, end_s]))
+            continue
+        _backdrop(axes, squeezed, across(ticks), across([lit_s, read_s]))
+        times, values = _corners(trace, knots)
+        axes.plot(across(times), values, color=ANALOG, linewidth=1.2, clip_on=False)
+        if kind in (*STATES, "pot.motor"):
+            axes.fill_between(across(times), values, color=ANALOG, alpha=0.18, linewidth=0)
+        if kind == "r.volts":
+            times, values = _corners(recording[trace.name.replace("volts", "meter")], knots)
+            axes.plot(across(times), values, color=WARM, linewidth=1.6, label="meter")
+            axes.legend(loc="upper left", fontsize=8, borderpad=0.1)
+        _thresholds(axes, path.levels.get(kind, ()))
+        label_panel(axes, kind, trace.name)
+        if kind == "pot.motor":
+            axes.set(ylim=(-1.2, 1.2))
+            axes.set_yticks([-1, 0, 1], ["down", "0", "up"])
+    panels[-1].set_xticks(across(ticks), labels)
+    note = "; grey stretches are squeezed" if squeezed else ""
+    panels[-1].set_xlabel(f"Time into each phase{note}. The trial starts at {start_s:,.3f} s.")
+    figure.text(0.5, 0.972, verdict(found), ha="center", size=12, weight="bold")
+    figure.text(0.5, 0.945, "; ".join(path.reasons) + ".", ha="center", color="#444444")
+    return figure
+
+
+def _stretches(recording: Recording, phases: dict[str, tuple[float, float]]) -> list[Stretch]:
+    """Each phase opens with a close view that lasts until the relays are at rest."""
+    jumps = np.concatenate(
+        [
+            trace.times[1:-1] if trace.holds else trace.times[1:][np.diff(trace.times) == 0]
+            for trace in recording.values()
+        ]
+    )
+    stretches = []
+    for start_s, end_s in phases.values():
+        busy_s = jumps[(jumps > start_s) & (jumps < end_s)].max(initial=start_s) - start_s
+        is_key = (start_s, end_s) == phases["key held"]
+        zoom_s = max(1.15 * busy_s, SHORTEST_ZOOM_S)
+        width = 3.0 if (start_s, end_s) == phases["card in"] else 2.0
+        if end_s - start_s > 2.5 * zoom_s and (busy_s or not is_key):
+            stretches.append(Stretch(start_s, start_s + zoom_s, start_s, width))
+            stretches.append(Stretch(start_s + zoom_s, end_s, start_s, 1.2, is_squeezed=True))
+        elif end_s > start_s:
+            stretches.append(Stretch(start_s, end_s, start_s, width))
+    start_s = phases["dark"][0]
+    return stretches or [Stretch(start_s, start_s + SHORTEST_ZOOM_S, start_s, 1.0)]
+
+
+def _ticks(stretches: list[Stretch]) -> tuple[list[float], list[str]]:
+    ticks, labels = [], []
+    for stretch in stretches:
+        first, last = stretch.start_s - stretch.since_s, stretch.end_s - stretch.since_s
+        locator = MaxNLocator(round(1.6 * stretch.width) + 1, steps=[1, 2, 5, 10])
+        room = 0.3 * (last - first) / stretch.width
+        for time_s in map(float, locator.tick_values(first, last)):
+            if time_s == first == 0 or first + room < time_s < last - room:
+                ticks.append(stretch.since_s + time_s)
+                text = f"{time_s:g} s" if last >= 1 else f"{1000 * time_s:g} ms"
+                labels.append(text if time_s else "0")
+    return ticks, labels
+
+
+def _corners(trace: Trace, knots: Floats) -> tuple[Floats, Floats]:
+    """The corners of a trace's line, with one wherever the scale of time changes."""
+    if trace.holds:
+        return np.repeat(trace.times, 2)[1:], np.repeat(trace.values, 2)[:-1]
+    knots = np.setdiff1d(knots, trace.times)
+    places = np.searchsorted(trace.times, knots)
+    return np.insert(trace.times, places, knots), np.insert(trace.values, places, trace.at(knots))
+
+
+def _phases(axes: Axes, phases: dict[str, tuple[float, float]], edges: Floats) -> None:
+    axes.set(ylim=(0, 1), yticks=[])
+    axes.set_ylabel("Operator", rotation=0, ha="right", va="center")
+    axes.spines["left"].set_visible(False)
+    looks = [("#3A3A3A", "white"), ("#FBE8B5", "black"), (ALERT, "white")]
+    for index, (name, (start_s, end_s)) in enumerate(phases.items()):
+        if end_s > start_s:
+            (left, right), (fill, ink) = edges[index : index + 2], looks[index]
+            axes.axvspan(left, right, color=fill, linewidth=0)
+            text = f"{name}, {seconds(end_s - start_s)}"
+            axes.text((left + right) / 2, 0.47, text, color=ink, ha="center", va="center")
+    axes.text(edges[2], 1.05, "lamps read\n▼", ha="center", va="bottom", size=8, linespacing=0.9)
+
+
+def _backdrop(axes: Axes, squeezed: list[Floats], ticks: Floats, changes: Floats) -> None:
+    upright = axes.get_xaxis_transform()
+    boxes = [[(left, 0), (left, 1), (right, 1), (right, 0)] for left, right in squeezed]
+    shade = PolyCollection(boxes, color=SQUEEZED, linewidth=0, transform=upright, zorder=0)
+    axes.add_collection(shade, autolim=False)
+    for places, colour, reach in ((ticks, "#E0E0E0", 0), (changes, IDEAL, 0.25)):
+        lines = [[(x, 0), (x, 1 + reach)] for x in places]
+        rules = LineCollection(lines, color=colour, linewidth=0.7, transform=upright, zorder=0.5)
+        axes.add_collection(rules, autolim=False)
+
+
+def _thresholds(axes: Axes, levels: tuple[float, ...]) -> None:
+    if not levels:
+        return
+    for level in set(levels):
+        axes.axhline(level, color=ALERT, linestyle="--", linewidth=0.8)
+    text = "threshold" if levels[0] == levels[1] else "on and off\nthresholds"
+    beside = axes.get_yaxis_transform()
+    axes.text(1.006, sum(levels) / 2, text, color=ALERT, size=8, va="center", transform=beside)

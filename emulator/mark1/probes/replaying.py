@@ -1,0 +1,133 @@
+"""Recording any stretch of a stored run, by running it again with probes on."""
+
+import bisect
+import copy
+import math
+import numbers
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mark1.errors import InputError, brief
+from mark1.machine.bank import Records
+from mark1.machine.clock import TICKS_PER_S, ticks
+from mark1.probes.bus import needle_memory_s
+from mark1.probes.probing import Probing
+from mark1.probes.recorder import Recorder
+from mark1.probes.recording import Recording
+from mark1.probes.signals import select
+from mark1.probes.sizing import PILOT_TRIALS, check_table, estimate
+from mark1.runs import Replay, RunFolder, Session
+from mark1.runs.replay import stored_trials
+
+PHASE_COLUMNS = ("break_s", "swap_s", "read_after_s", "reinforce_s")
+TRIALS_AT_ONCE = 100
+
+
+class Window(NamedTuple):
+    """A stretch of machine time, and the trials that it touches."""
+
+    trials: range
+    start_s: float
+    end_s: float
+
+
+def phase_times(row: Records) -> list[float]:
+    """When a trial starts, its break ends, its card is in, its lamps are read, and it ends."""
+    tick, times = 0, []
+    for column in ("start_s", *PHASE_COLUMNS):
+        tick += ticks(float(row[column]))
+        times.append(tick / TICKS_PER_S)
+    return times
+
+
+def whole_number(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{name} = {brief(value)}: it should be a whole number.")
+    return int(value)
+
+
+def window_of_trials(folder: RunFolder, first: int, count: int) -> Window:
+    """`count` trials from `first`, or as many of them as the run has."""
+    first, count = whole_number("trial", first), whole_number("count", count)
+    if count < 1:
+        raise InputError(f"count = {count}: it should be 1 or more.")
+    trials = range(first, min(first + count, stored_trials(folder, first)))
+    return Window(trials, _times(folder, first)[0], _times(folder, trials[-1])[-1])
+
+
+def window_of_time(folder: RunFolder, start_s: float | None, end_s: float | None) -> Window:
+    count = stored_trials(folder)
+    last_s = _times(folder, count - 1)[-1]
+    start, end = start_s or 0.0, math.inf if end_s is None else end_s
+    if start_s is None and end_s is None:
+        return Window(range(count), 0.0, last_s)
+    if not 0 <= start < min(end, last_s):
+        raise InputError(
+            f"{folder.path} has nothing from {start:g} s to {'its end' if end_s is None else end}"
+            f"{'' if end_s is None else ' s'}. Choose a window between 0 and {last_s:g} s."
+        )
+    end = min(end, last_s)
+    stop = bisect.bisect_left(range(count), end, key=lambda trial: _times(folder, trial)[0])
+    return Window(range(_trial_at(folder, start, stop), stop), start, end)
+
+
+def replay_before(folder: RunFolder, window: Window) -> Replay:
+    """A replay that stands early enough for the meters to be right by the window's first trial."""
+    first = window.trials[0]
+    since_s = _times(folder, first)[0] - needle_memory_s(folder.setup.settings)
+    return Replay(folder, _trial_at(folder, since_s, first + 1))
+
+
+def forked(replay: Replay) -> Replay:
+    """A second replay that stands where this one does."""
+    fork = copy.copy(replay)
+    fork.session = Session(replay.folder.setup, replay.session.snapshot())
+    return fork
+
+
+def record(
+    replay: Replay,
+    names: Sequence[str],
+    window: Window,
+    as_table: bool = False,
+    report: Callable[[float], None] | None = None,
+) -> Recording:
+    """Record `window`. A recording that is too large, or too large `as_table`, is refused first."""
+    session, trials = replay.session, window.trials
+    signals = select(names, session.machine.settings)
+    meters = Recorder(session.machine, [s.name for s in signals if s.kind == "r.meter"])
+    if not meters.signals:
+        meters.detach()
+    replay.advance(trials[0])
+    meters.detach()
+    if len(trials) > PILOT_TRIALS:
+        size = estimate(forked(replay).session, names, len(trials))
+        size.check(Path(tempfile.gettempdir()))
+        if as_table:
+            check_table(size.rows, size.signals)
+    probing = Probing(session, names)
+    probing.recorder.needles[:] = meters.needles
+    for first in trials[::TRIALS_AT_ONCE]:
+        replay.advance(min(first + TRIALS_AT_ONCE, trials.stop))
+        if report:
+            report((session.trial - trials[0]) / len(trials))
+    recording = probing.finish()
+    is_whole = (window.start_s, window.end_s) == (recording.start_s, recording.end_s)
+    return recording if is_whole else recording.between(window.start_s, window.end_s)
+
+
+def _times(folder: RunFolder, trial: int) -> list[float]:
+    return phase_times(folder.trials(trial, trial + 1)[0])
+
+
+def _trial_at(folder: RunFolder, time_s: float, stop: int) -> int:
+    """The last trial before `stop` that starts by `time_s`. It is sought from `stop` backwards."""
+    back = 64
+    while True:
+        first = max(stop - back, 0)
+        begun = bisect.bisect_right(folder.trials(first, stop)["start_s"], time_s)
+        if begun or not first:
+            return first + max(begun - 1, 0)
+        back *= 8

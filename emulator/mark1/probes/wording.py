@@ -1,0 +1,169 @@
+"""A trial's findings in words."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mark1.machine.a_loops import SIGNAL
+from mark1.phrases import counted
+from mark1.probes.causes import A_CAUSES, S_CAUSES
+from mark1.probes.explaining import Findings
+
+MOST_NAMED = 6
+WIDTH = 100
+
+
+def seconds(time_s: float) -> str:
+    return f"{1000 * time_s:.3g} ms" if time_s < 0.9995 else f"{time_s:,.2f} s"
+
+
+def verdict(found: Findings) -> str:
+    answer = found.label("lamps")
+    is_known = int(found.row["lamps"]) in found.setup.coding.codes
+    said = f"said {answer}" if is_known else "lit lamps that stand for no label"
+    return (
+        f"Trial {found.trial:,}: shown {found.label('wanted')} (card {found.row['card']}), "
+        f"the machine {said}, which is {'right' if found.row['correct'] else 'wrong'}."
+    )
+
+
+def reason(found: Findings) -> str:
+    """Whether the answer came from the pots or from the parts before them."""
+    lamps, ideal, row = int(found.row["lamps"]), found.ideal_lamps(), found.row
+    units = found.r_units()
+    held = [u for u in units if u["in_hysteresis_band"] and u["on"] != (u["margin_volts"] > 0)]
+    if ideal == lamps:
+        if row["correct"]:
+            return "Ideal S- and A-units would give the same answer on these pots."
+        return "The pots are the cause: ideal S- and A-units would give the same answer on them."
+    if sum(1 << unit["unit"] for unit in held) == ideal ^ lamps:
+        names = _named("R", [unit["unit"] for unit in held])
+        return f"Hysteresis decided: {names} ended inside the band, and the lamp stayed as it was."
+    if row["correct"]:
+        return "It was luck: with ideal S- and A-units, these pots would give a wrong answer."
+    if ideal == row["wanted"]:
+        return "The circuit is the cause: with ideal S- and A-units, these pots would be right."
+    return "With ideal S- and A-units, these pots would give another answer, also wrong."
+
+
+def in_words(found: Findings) -> str:
+    parts = {
+        "Card": _card(found),
+        "Cells": _cells(found),
+        "S-units": _stage("S", found.machine.s_units.parts["on"], found.s_causes, S_CAUSES),
+        "A-units": _stage("A", found.a_relays(found.machine)["on"], found.a_causes, A_CAUSES),
+        "R-units": _r_units(found),
+        "Motors": _motors(found),
+    }
+    lines = [verdict(found), reason(found), ""]
+    for title, sentences in parts.items():
+        for index, sentence in enumerate(sentences):
+            lead = f"{'' if index else title:9}"
+            lines.append(
+                textwrap.fill(sentence, WIDTH, initial_indent=lead, subsequent_indent=" " * 11)
+            )
+    return "\n".join(lines)
+
+
+def by_cause(causes: Mapping[int, str]) -> list[tuple[str, list[int]]]:
+    """The units of each cause, the commonest first."""
+    groups: dict[str, list[int]] = {}
+    for unit, cause in causes.items():
+        groups.setdefault(cause, []).append(unit)
+    return sorted(groups.items(), key=lambda group: -len(group[1]))
+
+
+def _card(found: Findings) -> list[str]:
+    row = found.row
+    return [
+        f"It went in after {seconds(row['break_s'] + row['swap_s'])} of dark. The lamps were read "
+        f"{seconds(row['read_after_s'])} later, at {found.machine.time_s:,.3f} s."
+    ]
+
+
+def _cells(found: Findings) -> list[str]:
+    machine = found.machine
+    if machine.s_units.manual:
+        return ["The lens was capped, and the card was set on the switches."]
+    lux, kilohms = machine.camera.lux, found.ohms() / 1000
+    settled = 1 / machine.cells.siemens(machine.cells.parts["steady"])
+    lagging = int((np.abs(1000 * kilohms.ravel() / settled - 1) > 0.1).sum())
+    state = f"{lagging:,} of {len(lux):,} were more than" if lagging else "All were within"
+    lines = [
+        f"They had {lux.min():.2g} to {lux.max():.3g} lx, and stood at {kilohms.min():,.1f} to "
+        f"{kilohms.max():,.1f} kilohms.",
+        f"{state} 10% {'from' if lagging else 'of'} the resistance that they would settle at.",
+    ]
+    if machine.a_units.is_graded:
+        errors = np.abs(machine.a_units.levels[SIGNAL] - found.ideal.a_units.levels[SIGNAL])
+        lines.append(
+            f"The pots get graded signals, which were off the ideal ones by {errors.mean():.3f} "
+            f"of white on average, and by {errors.max():.3f} at most."
+        )
+    return lines
+
+
+def _stage(
+    letter: str, on: np.ndarray, causes: Mapping[int, str], phrases: Mapping[str, str]
+) -> list[str]:
+    if not len(on):
+        return []
+    count = f"{on.sum():,} of {len(on):,} were on"
+    if not causes:
+        return [f"{count}, the same as in the ideal machine."]
+    extra = int(on[list(causes)].sum())
+    return [
+        f"{count}. Beside the ideal machine's, {extra:,} should have been off and "
+        f"{len(causes) - extra:,} on:",
+        *(
+            f"- {len(units):,}: {phrases[cause]} ({_named(letter, units)})"
+            for cause, units in by_cause(causes)
+        ),
+    ]
+
+
+def _r_units(found: Findings) -> list[str]:
+    return [
+        f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
+        f"{'right' if unit['on'] == unit['wanted'] else 'WRONG'}: sum {unit['sum_steps']:+.1f} "
+        f"steps, bus {unit['volts']:+.2f} V, margin {unit['margin_volts']:+.2f} V; "
+        f"bus with ideal units {unit['ideal_volts']:+.2f} V."
+        for unit in found.r_units()
+    ]
+
+
+def _motors(found: Findings) -> list[str]:
+    row = found.row
+    if not row["reinforce_s"]:
+        return ["The key was not pressed, so none ran."]
+    lines = [f"The key was held for {seconds(row['reinforce_s'])}."]
+    if row["taught"] != row["wanted"]:
+        lines[0] += f" The operator taught {found.label('taught')} by mistake."
+    for r, (drives, moved) in enumerate(zip(found.drives, found.moved, strict=True)):
+        for way, ran in (("up", drives > 0), ("down", drives < 0)):
+            if ran.any():
+                lines.append(
+                    f"R{r}: {counted(int(ran.sum()), 'motor')} ran {way}, by "
+                    f"{np.abs(moved[ran]).mean():.2f} steps on average."
+                )
+    ran = found.drives != 0
+    if not ran.any():
+        return [*lines, "No motor had any drive."]
+    late = ran.any(axis=0) & ~found.machine.a_units.parts["on"]
+    controls = found.machine.settings.controls
+    if late.any() and controls.value_system != "gamma" and not controls.decay_fraction:
+        lines.append(
+            f"{counted(int(late.sum()), 'relay')} closed only after the reading, and turned pots that had no part in it."
+        )
+    jammed = ran & found.machine.pots.parts["jammed"]
+    for state, pots in (("jammed", jammed), ("at a stop", found.at_stop)):
+        if pots.any():
+            places = [f"[{a},{r}]" for a, r in np.argwhere(pots.T)]
+            lines.append(f"{len(places):,} of them {state}: {_named('pot', places)}.")
+    return lines if found.at_stop.any() else [*lines, "None ran into a stop."]
+
+
+def _named(prefix: str, units: Sequence[object]) -> str:
+    names = ", ".join(f"{prefix}{unit}" for unit in units[:MOST_NAMED])
+    return names + (", ..." if len(units) > MOST_NAMED else "")
