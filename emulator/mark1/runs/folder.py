@@ -70,6 +70,7 @@ class RunFolder:
         self.fingerprint: str = header["fingerprint"]
         self.custom: list[str] = header["custom"]
         self.output: dict[str, Any] = header["output"]
+        self.arguments: Sequence[str] | None = header.get("arguments")
 
     @classmethod
     def create(
@@ -92,6 +93,7 @@ class RunFolder:
             "fingerprint": storage.fingerprint(described, arrays),
             "custom": list(custom),
             "output": output or {},
+            "arguments": setup.arguments if setup.script is None else None,
         }
         storage.write_arrays(path / "inputs.npz", arrays)
         storage.write_json(path / "run.json", header | {"setup": described})
@@ -106,7 +108,7 @@ class RunFolder:
                 f"{path} is not a run folder: it has no run.json. "
                 "Give the folder that `mark1 run` wrote."
             )
-        with _intact(file):
+        with intact(file):
             header = json.loads(read_text(file, MAX_JSON_BYTES))
             if header["format"] != FORMAT or header["format_version"] < 1:
                 raise ValueError("it does not describe a run")
@@ -143,7 +145,7 @@ class RunFolder:
 
     def snapshot(self, trial: int) -> Snapshot:
         file = self._snapshot_file(trial)
-        with _intact(file):
+        with intact(file):
             snapshot = storage.unpack_snapshot(self._read(file))
             if snapshot.progress.trial != trial:
                 raise ValueError(f"it holds trial {snapshot.progress.trial}")
@@ -159,18 +161,18 @@ class RunFolder:
             if end > start and (stop is None or reached < stop):
                 rows = self._read(self._snapshot_file(end), "trials")["trials"]
                 if end - len(rows) > reached:
-                    raise _damaged(self._snapshot_file(end - len(rows)), "it is missing")
+                    raise damaged(self._snapshot_file(end - len(rows)), "it is missing")
                 tables.append(rows[len(rows) - (end - reached) :])
                 reached = end
         last = self.summary()["trials"] if self.is_finished else 0
         if reached < (last if stop is None else min(stop, last)):
-            raise _damaged(self._snapshot_file(last), "it is missing")
+            raise damaged(self._snapshot_file(last), "it is missing")
         return np.concatenate(tables)[: None if stop is None else stop - start]
 
     def summary(self) -> dict[str, Any]:
         self._check_finished()
         file = self.path / "summary.json"
-        with _intact(file):
+        with intact(file):
             summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
             if summary["trials"] < 0 or not 0 <= summary["accuracy"] <= 1:
                 raise ValueError("its figures are out of range")
@@ -199,7 +201,7 @@ class RunFolder:
     def _read(self, file: Path, *names: str) -> State:
         arrays = _read_arrays(file, *names, *(["fingerprint"] if names else []))
         if arrays.get("fingerprint") != self.fingerprint.encode():
-            raise _damaged(file, "it belongs to another run")
+            raise damaged(file, "it belongs to another run")
         return arrays
 
     def _write_csv(self, rows: Records) -> None:
@@ -218,26 +220,26 @@ class RunFolder:
 
 
 def _read_arrays(file: Path, *names: str) -> State:
-    with _intact(file), file.open("rb") as opened, np.load(opened, allow_pickle=False) as archive:
+    with intact(file), file.open("rb") as opened, np.load(opened, allow_pickle=False) as archive:
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARRAY_BYTES:
             raise ValueError("it is larger than any run makes it")
         return {name: archive[name] for name in names or archive.files}
 
 
-def _damaged(file: Path, reason: str) -> InputError:
+def damaged(file: Path, reason: str) -> InputError:
     return InputError(f"{file} is damaged: {reason}. Restore it from a copy, or run again.")
 
 
 @contextmanager
-def _intact(file: Path) -> Iterator[None]:
+def intact(file: Path) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except FileNotFoundError:
-        raise _damaged(file, "it is missing") from None
+        raise damaged(file, "it is missing") from None
     except KeyError as error:
-        raise _damaged(file, f"it lacks {error}") from None
+        raise damaged(file, f"it lacks {error}") from None
     except (ValueError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         is_ours = type(error) is ValueError and str(error).startswith("it")
-        raise _damaged(file, str(error) if is_ours else "it cannot be read") from None
+        raise damaged(file, str(error) if is_ours else "it cannot be read") from None

@@ -11,6 +11,7 @@ from mark1.cards import CardSource, build_decks, sorted_labels
 from mark1.errors import InputError, brief
 from mark1.machine.cord_list import read_cord_list
 from mark1.machine.plugboard import Cords, random_plugboard
+from mark1.runs.arguments import as_words
 from mark1.runs.coding import choose_coding
 from mark1.runs.folder import RunFolder
 from mark1.runs.setup import Decks, Setup
@@ -76,6 +77,9 @@ def prepare(
         decks=decks,
         events=loaded.events,
         start=earlier.final().machine if earlier else {},
+        arguments=as_words(
+            scenario, overrides, cards=cards, test_cards=test_cards, model=model, seed=seed
+        ),
     )
     return setup, loaded
 

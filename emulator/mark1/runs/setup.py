@@ -24,7 +24,8 @@ class Setup:
 
     `decks` holds the first pair and then one for each `change_deck` event. `parts_seed` differs
     from `seed`, and `start` holds a machine's state, when the run goes on from an earlier one.
-    A `script` gives the trials one by one, in place of the operator's routine.
+    A `script` gives the trials one by one, in place of the operator's routine. `arguments` are
+    the words after `mark1 run` that give this setup, if any do.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Setup:
     events: tuple[Event, ...] = ()
     start: State = field(default_factory=dict)
     script: Records | None = None
+    arguments: tuple[str, ...] | None = None
 
     def build_machine(self, laws: Laws | None = None) -> Machine:
         machine = Machine(self.settings, self.plugboard, self.parts_seed, self.coding.in_use, laws)
@@ -51,7 +53,7 @@ class Setup:
         """The same cords and cards under other values, which must leave all sizes as they are."""
         given = {key: Parameter(value, "assumed", source, source) for key, value in values.items()}
         settings = self.settings.changed(values)
-        return replace(self, settings=settings, parameters=self.parameters | given)
+        return replace(self, settings=settings, parameters=self.parameters | given, arguments=None)
 
     def ideal_twin(self) -> "Setup":
         off = {f"effects.{name}": False for name in EFFECTS}

@@ -1,0 +1,47 @@
+"""The arguments of a run or a study, as the words of a command line that would repeat it."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from mark1.settings.layers import dotted
+from mark1.settings.scenario import parse_value
+
+Words = tuple[str, ...]
+
+
+def as_words(
+    scenario: object, overrides: Mapping[str, Any] | None, **options: object
+) -> Words | None:
+    """What follows `mark1 run`, or None if no command line can say it, as with arrays for cards."""
+    words: list[str | None] = [] if scenario is None else [_path_text(scenario)]
+    for name, value in options.items():
+        if value is not None:
+            text = str(value) if type(value) is int else _path_text(value)
+            words += ["--" + name.replace("_", "-"), text]
+    for key, value in dotted(overrides or {}, "--set").items():
+        text = value_text(value)
+        words += ["--set", text and f"{key}={text}"]
+    return None if None in words else tuple(map(str, words))
+
+
+def plain_value(value: Any) -> Any:
+    """NumPy's numbers and arrays, tuples and paths as the nearest that TOML has."""
+    if isinstance(value, list | tuple):
+        return [plain_value(inner) for inner in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def value_text(value: Any) -> str | None:
+    """Text that `--set` reads back as `value`, if there is any."""
+    value = plain_value(value)
+    bare = [value] if value and isinstance(value, str) else []
+    texts = [*bare, json.dumps(value, ensure_ascii=False, default=repr)]
+    return next((text for text in texts if parse_value(text) == value), None)
+
+
+def _path_text(value: object) -> str | None:
+    return str(value) if isinstance(value, str | os.PathLike) else None
