@@ -1,7 +1,7 @@
 """Reading users' files within a limit, and writing ours so that a crash leaves none half-made."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,6 +31,16 @@ def read_text(path: Path, limit_bytes: int) -> str:
         ) from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def check_output(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
+    """Refuse, before any work is done, a file to write that is of the wrong kind or in no folder."""
+    path = Path(name)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name should end in {' or '.join(suffixes)}.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: this is not a file in a folder that exists. Choose another.")
+    return path
 
 
 @contextmanager

@@ -41,9 +41,7 @@ def prepare(
     overrides: Mapping[str, Any] | None = None,
 ) -> tuple[Setup, Scenario]:
     """Resolve `mark1.run`'s arguments. The scenario is returned for what it says about output."""
-    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**63:
-        raise InputError(f"seed = {brief(seed)}: it should be a whole number, 0 or more.")
-    seed = int(seed)
+    seed = checked_seed(seed)
     loaded = load_scenario(scenario, model, overrides)
     earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
     if earlier and model is None:
@@ -72,7 +70,7 @@ def prepare(
         parameters=loaded.parameters,
         seed=seed,
         parts_seed=earlier.setup.parts_seed if earlier else seed,
-        plugboard=earlier.setup.plugboard if earlier else _plugboard(loaded, seed),
+        plugboard=earlier.setup.plugboard if earlier else plug_cords(loaded, seed),
         coding=coding,
         decks=decks,
         events=loaded.events,
@@ -82,6 +80,12 @@ def prepare(
         ),
     )
     return setup, loaded
+
+
+def checked_seed(seed: int) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**63:
+        raise InputError(f"seed = {brief(seed)}: it should be a whole number, 0 or more.")
+    return int(seed)
 
 
 def _decks(
@@ -110,7 +114,7 @@ def _decks(
     )
 
 
-def _plugboard(scenario: Scenario, seed: int) -> Cords:
+def plug_cords(scenario: Scenario, seed: int) -> Cords:
     settings = scenario.settings
     if settings.plugboard.cord_list:
         return read_cord_list(Path(settings.plugboard.cord_list), settings)
