@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from mark1.api.front_panel import panel as panel
     from mark1.api.inspecting import explain as explain
     from mark1.api.inspecting import trace as trace
+    from mark1.api.netlisting import netlist as netlist
+    from mark1.api.own_parts import curves as curves
+    from mark1.api.own_parts import fit as fit
     from mark1.api.pictures import classify as classify
     from mark1.api.pictures import contact_sheet as contact_sheet
     from mark1.api.pictures import cords as cords
@@ -37,6 +40,9 @@ _HOMES = {
     "run": "running",
     "trace": "inspecting",
     "explain": "inspecting",
+    "netlist": "netlisting",
+    "curves": "own_parts",
+    "fit": "own_parts",
 }
 
 

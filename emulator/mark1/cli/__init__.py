@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from mark1.cli import catalogue, front_panel, inspecting, pictures, record, running
+from mark1.cli import catalogue, circuit, front_panel, inspecting, pictures, record, running
 from mark1.errors import InputError
 
 app = typer.Typer(
@@ -20,6 +20,9 @@ app.command()(catalogue.show)
 app.command()(running.run)
 app.command()(inspecting.trace)
 app.command()(inspecting.explain)
+app.command()(circuit.netlist)
+app.command()(circuit.curves)
+app.command()(circuit.fit)
 app.command()(pictures.cards)
 app.command()(pictures.classify)
 app.command()(pictures.cords)

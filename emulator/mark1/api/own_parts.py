@@ -1,0 +1,127 @@
+"""A model's data sheet, and a part card from a user's measurements."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mark1.errors import InputError, brief
+from mark1.files import check_output, written_whole
+from mark1.parts import part_card
+from mark1.parts.bench import Curve, measure_parts
+from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
+from mark1.parts.readings import read_readings
+from mark1.runs.preparing import checked_seed, plug_cords
+from mark1.settings import Name, Parameters, load_scenario
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_FILES = 24
+
+
+class Curves(dict[str, Curve]):
+    """Each curve by name, in seconds, ohms, volts, lux and nominal steps."""
+
+    title = ""
+
+    def figure(self) -> "Figure":
+        from mark1.figures.data_sheet import data_sheet
+
+        return data_sheet(self.title, self)
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {', '.join(self)}"
+
+
+@dataclass(frozen=True, repr=False)
+class Fit(CellFit):
+    """`fallback` holds the parameters that stand in for those which the readings leave open."""
+
+    fallback: Parameters
+    figure_path: Path | None
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        misfits = zip(self.readings, self.misfits(), strict=True)
+        return {
+            "values": self.values,
+            "relative_errors": self.errors,
+            "undetermined": [key for key in self.values if key not in self.errors],
+            "rms_misfit": {str(f.path): part_card.rms_fraction(misfit) for f, misfit in misfits},
+            "notes": part_card.notes(self, self.fallback),
+        }
+
+    def figure(self) -> "Figure":
+        from mark1.figures.fit_figure import fit_figure
+
+        return fit_figure(self)
+
+    def __repr__(self) -> str:
+        return "\n".join(part_card.report_lines(self, self.fallback))
+
+
+def curves(
+    model: Name = "mark1",
+    *,
+    out: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+) -> Curves:
+    """Measure a model's parts as for a data sheet. `out` names a figure to write."""
+    loaded, seed = load_scenario(None, model, overrides), checked_seed(seed)
+    found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), seed))
+    found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
+    if out is not None:
+        from mark1.figures.style import FORMATS, save_figure
+
+        save_figure(found.figure(), check_output(out, FORMATS))
+    return found
+
+
+def fit(
+    files: Name | Iterable[Name],
+    *,
+    out: Name | None = None,
+    lux: float | None = None,
+    figure: Name | bool = False,
+) -> Fit:
+    """Fit one cell to all the CSV `files`, and write it as the part card `out`.
+
+    `lux` is the light of step responses that have no lux column. `figure` names a figure to write,
+    or is True for a new one beside the card.
+    """
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else [*map(Path, files)]
+    if not 0 < len(paths) <= MAX_FILES:
+        raise InputError(f"{len(paths)} files were given. Give from 1 to {MAX_FILES}, of one cell.")
+    if lux is not None and not (math.isfinite(lux) and 0 < lux <= 1e6):
+        raise InputError(f"--lux {brief(lux)}: it should be above 0, and at most 1,000,000.")
+    card = None if out is None else check_output(out, (".toml",))
+    figure_path = _figure_path(figure, card or paths[0])
+    fallback = load_scenario(None, "mark1").parameters
+    usual = {key: float(fallback[f"cells.{key}"].value) for key in RANGES}
+    cell = fit_cell([read_readings(path, lux) for path in paths], usual)
+    found = Fit(**vars(cell), fallback=fallback, figure_path=figure_path)
+    if card:
+        with written_whole(card) as scratch:
+            scratch.write_text(part_card.card_text(found, fallback), "utf-8")
+    if figure_path:
+        from mark1.figures.style import save_figure
+
+        save_figure(found.figure(), figure_path)
+    return found
+
+
+def _figure_path(figure: Name | bool, beside: Path) -> Path | None:
+    if figure is False:
+        return None
+    if figure is True:
+        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+        paths = (beside.with_name(f"{beside.stem}{ending}.png") for ending in endings)
+        return next(path for path in paths if not path.exists())
+    from mark1.figures.style import FORMATS
+
+    return check_output(figure, FORMATS)

@@ -1,0 +1,94 @@
+"""A model's parts as a data sheet draws them."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
+
+from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
+from mark1.parts.bench import Curve
+
+
+class Panel(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    legend_at: Any = "best"
+
+
+_RESISTANCE = "resistance (Ω)"
+_PANELS = {
+    "cell_light": Panel("Cell: resistance against light", "light (lx)", _RESISTANCE, "lower left"),
+    "cell_rise": Panel("Cell: light on, after dark", "time (ms)", _RESISTANCE, "upper right"),
+    "cell_fall": Panel("Cell: light off", "time (ms)", _RESISTANCE, "lower right"),
+    "s_loop": Panel("S-unit: hysteresis", "light (lx)", "share on", "lower right"),
+    "a_loop": Panel("A-unit: hysteresis", "summing node (V)", "share on", "lower right"),
+    "a_relay": Panel("A relay: one pulse", "time (ms)", "share of full", "center right"),
+    "s_relay": Panel("S relay: one pulse", "time (ms)", "share of full", "center right"),
+    "pot_pulses": Panel("Pot: pulses up and down", "pulses", "position (steps)", "lower left"),
+    "pot_step": Panel("Pot: one pulse", "key held (ms)", "movement (steps)", "upper left"),
+    "meter": Panel("Meter: a step", "time (ms)", "share of the step"),
+}
+_STYLES: dict[str, dict[str, Any]] = {
+    "one unit, rising": {"color": ANALOG},
+    "one unit, falling": {"color": ALERT},
+    "all units, rising": {"color": ANALOG, "linestyle": ":", "linewidth": 1.2},
+    "all units, falling": {"color": ALERT, "linestyle": ":", "linewidth": 1.2},
+    "ideal": {"color": IDEAL, "linestyle": "--", "linewidth": 1},
+}
+
+
+@styled
+def data_sheet(title: str, curves: Mapping[str, Curve]) -> Figure:
+    """One relay stands for both: the A-units', if there are any."""
+    names = [name for name in _PANELS if name in curves]
+    if "a_relay" in names:
+        names.remove("s_relay")
+    figure = Sheet(figsize=(12, 9.6))
+    figure.suptitle(title)
+    for place, name in enumerate(names, 1):
+        _draw(figure.add_subplot(3, 3, place), name, curves[name])
+    return figure
+
+
+def plain_log_ticks(axis: Axis, prefixes: bool = False) -> None:
+    """Label a logarithmic axis without mathtext, which the shared style turns off."""
+    axis.set_major_formatter(EngFormatter(sep="") if prefixes else StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _draw(axes: Axes, name: str, curve: Curve) -> None:
+    panel, scale = _PANELS[name], 1000 if curve.x_unit == "s" else 1
+    for label, y in curve.lines.items():
+        axes.plot(scale * curve.x, y, label=label, **_STYLES.get(label, {}))
+    if curve.spread:
+        shade: dict[str, Any] = {"color": ANALOG, "alpha": 0.2, "linewidth": 0}
+        axes.fill_between(scale * curve.x, *curve.spread, label="nine in ten", **shade)
+    if curve.y_unit == "ohm":
+        axes.set(xscale="log", yscale="log")
+        plain_log_ticks(axes.xaxis)
+        plain_log_ticks(axes.yaxis, prefixes=True)
+    axes.margins(x=0)
+    low, high = axes.get_xlim()
+    _headroom(axes, curve)
+    for label, at in curve.marks.items():
+        if low <= scale * at <= high:
+            axes.axvline(scale * at, color=IDEAL, linewidth=0.7, ymax=0.88)
+            text = f"{label}\n{scale * at:.3g}"
+            side = {"drive off": "right", "opens": "left"}.get(label, "center")
+            place = axes.get_xaxis_transform()
+            axes.text(scale * at, 0.89, text, transform=place, ha=side, size=8, color=IDEAL)
+    axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.grid(True)
+    if len(curve.lines) > 1 or curve.spread:
+        axes.legend(loc=panel.legend_at, fontsize=8, frameon=True, edgecolor="none")
+
+
+def _headroom(axes: Axes, curve: Curve) -> None:
+    """Leave room above the lines for the marks' labels."""
+    low, high = axes.get_ylim()
+    if curve.marks and curve.y_unit != "ohm":
+        axes.set_ylim(low, high + 0.12 * (high - low))

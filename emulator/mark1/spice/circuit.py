@@ -1,0 +1,124 @@
+"""A whole trial as one netlist: the operator, the machine's parts, and what ngspice is to do."""
+
+import textwrap
+
+import numpy as np
+
+from mark1.errors import InputError
+from mark1.spice import sensing, weighing
+from mark1.spice.text import (
+    COIL_VOLTS,
+    EDGE_S,
+    Lines,
+    heading,
+    number,
+    plain,
+    subcircuits_for,
+)
+from mark1.spice.trial import Given
+
+MAX_CORDS_AND_POTS = 500_000
+# Even an ideal machine's netlist needs a moment between the card and the reading.
+LEAST_WAIT_S = 1e-5
+
+_PREFACE = """\
+* Run it with:       ngspice -b FILE.cir
+* Keep the waves:    ngspice -b -D raw=FILE.raw FILE.cir
+*
+* Given: the parts' values, their state as the trial begins, the card's light on each cell, and the
+* operator's timing and answer. Every waveform and every switching time is left to the simulator.
+* Left out: the lamps and lens, the meters' needles, contact bounce and resistance, and the insides
+* of threshold stages, amplifiers and motors. Noise and light history are held for the trial."""
+
+
+def netlist_text(given: Given) -> str:
+    machine = given.machine
+    size = len(machine.a_units.cords) + int(machine.pots.parts["fitted"].sum())
+    if size > MAX_CORDS_AND_POTS:
+        raise InputError(
+            f"This machine has {size:,} cords and pots, over the limit of {MAX_CORDS_AND_POTS:,} "
+            "for a netlist. Run a smaller one, with --set a_units.count=512."
+        )
+    sections = [
+        _operator(given),
+        sensing.retina(given),
+        sensing.s_units(machine),
+        sensing.a_units(machine) if machine.a_units.count else sensing.direct_sources(machine),
+        *([sensing.bias(machine)] if machine.settings.controls.bias else []),
+        weighing.pots(given),
+        weighing.r_units(machine),
+        *([weighing.reinforcement(given), weighing.motors(given)] if given.hold_s else []),
+        _analysis(given),
+    ]
+    circuit = "\n".join(line for section in sections for line in section)
+    title = f"* Mark I Perceptron, {plain(given.title)}"
+    return "\n".join([title, _PREFACE, *subcircuits_for(circuit), circuit, ""])
+
+
+def reading_s(given: Given) -> float:
+    return given.dark_s + max(given.wait_s, LEAST_WAIT_S)
+
+
+def _operator(given: Given) -> Lines:
+    yield from heading(
+        "Operator and supplies",
+        "The field is dark until dark_s, when the card goes in. The lamps are read at read_s. "
+        + ("The key is then held until end_s." if given.hold_s else "The key is not held."),
+    )
+    read_s = reading_s(given)
+    yield f".param dark_s={given.dark_s:.6f} read_s={read_s:.6f} end_s={read_s + given.hold_s:.6f}"
+    yield ".global card key one coil_supply s_threshold r_threshold"
+    edge = number(EDGE_S)
+    yield f"Vcard card 0 PULSE(0 1 {{dark_s}} {edge} {edge} {{2*end_s}} {{4*end_s}})"
+    press = f"PULSE(0 1 {{read_s}} {edge} {edge} {{2*end_s}} {{4*end_s}})"
+    yield f"Vkey key 0 {press if given.hold_s else 0}"
+    yield "Vone one 0 1"
+    yield f"Vcoil_supply coil_supply 0 {number(COIL_VOLTS)}"
+    yield ".ic V(one)=1"
+    yield ".model logic sw vt=0.5 vh=0.1 ron=1m roff=1T"
+
+
+def _analysis(given: Given) -> Lines:
+    machine = given.machine
+    cells, units = range(machine.settings.cell_count), range(machine.pots.in_use)
+    contacts = {
+        "s": [f"s{n}" for n in cells],
+        "a": [f"a{n}" for n in range(len(machine.a_units.parts))],
+    }
+    shafts = np.argwhere(weighing.motorised(given))
+    yield from heading(
+        "Analysis",
+        "chgtol makes the coils' error limit an absolute one, so that a coil at rest does not "
+        "force tiny steps. Add any other node to a .save line.",
+    )
+    yield ".options method=gear reltol=1e-4 trtol=0.3 chgtol=0.1 abstol=1e-9 noinit noacct"
+    saved = ["card", "key", *(f"{name}{r}" for r in units for name in ("r", "lamp"))]
+    saved += [*(f"cell{n}" for n in cells), *contacts["s"], *contacts["a"]]
+    saved += [f"shaft{a}_{r}" for r, a in shafts]
+    yield from (f".save {line}" for line in textwrap.wrap(" ".join(saved), 94))
+    read_s = reading_s(given)
+    yield f".tran 1u {{end_s}} 0 {number(max(0.02, (read_s + given.hold_s) / 1000))} uic"
+    yield "\n.control\nrun\nif $?raw\n  write $raw\nend"
+    yield "let last = length(time) - 1"
+    yield f"let read = floor(mean(time le {read_s + EDGE_S / 100:.9f}) * length(time) + 0.5) - 1"
+    yield 'let moment = time[read]\necho\necho "At the reading, $&moment s into the trial:"'
+    for bank, nodes in contacts.items():
+        yield from _total([f"({node}[read] gt 0.5)" for node in nodes])
+        yield f'echo "  {bank.upper()} relays closed: $&total of {len(nodes)}"'
+    for r in units:
+        yield f"let volts = r{r}[read]\nif lamp{r}[read] > 0.5"
+        yield f'  echo "  R-unit {r}: $&volts V, lamp lit"\nelse'
+        yield f'  echo "  R-unit {r}: $&volts V, lamp dark"\nend'
+    if given.hold_s:
+        yield 'let moment = time[last]\necho "As the key is let go, at $&moment s:"'
+        for r in units:
+            own = [f"shaft{a}_{r}" for a in shafts[shafts[:, 0] == r, 1]]
+            yield from _total([f"(abs({shaft}[last] - {shaft}[0]) gt 1e-3)" for shaft in own])
+            yield f'let volts = r{r}[last]\necho "  R-unit {r}: $&volts V, $&total pots turned"'
+    yield "if $?batchmode\n  quit\nend\n.endc\n.end"
+
+
+def _total(terms: list[str]) -> Lines:
+    yield "let total = 0"
+    for first in range(0, len(terms), 8):
+        yield f"let total = total + {' + '.join(terms[first : first + 8])}"
