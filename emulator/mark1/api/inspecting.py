@@ -10,6 +10,7 @@ from mark1.probes.explaining import examine_trial
 from mark1.probes.path import choose_path
 from mark1.probes.replaying import Window
 from mark1.runs import Replay, RunFolder
+from mark1.runs.replay import stored_trials
 from mark1.settings import Name
 
 
@@ -42,7 +43,7 @@ def trace(
     probed = probing.probe_names(folder) if folder.is_finished else []
     asks_nothing = not names and trial is None and not is_timed
     if asks_nothing and not probed:
-        trial = replaying.stored_trials(folder) - 1
+        trial = stored_trials(folder) - 1
     if trial is None:
         window = replaying.window_of_time(folder, start_s, end_s)
     else:

@@ -8,6 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
 from mark1.machine.a_loops import SIGNAL
@@ -49,10 +50,10 @@ def _grid(axes: Axes, picture: Floats, title: str) -> None:
     axes.spines[:].set(visible=True, color="#BBBBBB")
 
 
-def _folded(states: np.ndarray) -> Floats:
+def _folded(states: NDArray[np.bool_]) -> Floats:
     """A row of units laid out in a square, row by row."""
     side = math.ceil(math.sqrt(len(states)))
-    return np.append(states, np.full(side * side - len(states), np.nan)).reshape(side, side)
+    return np.pad(states.astype(float), (0, side * side - len(states))).reshape(side, side)
 
 
 def _cells(axes: Axes, found: Findings) -> None:
@@ -73,7 +74,7 @@ def _cells(axes: Axes, found: Findings) -> None:
 def _units(
     axes: Axes, name: str, on: Floats, causes: dict[int, str], phrases: dict[str, str]
 ) -> None:
-    _grid(axes, 0.15 + 0.75 * on, f"{name}: {np.nansum(on):,.0f} on (light)")
+    _grid(axes, 0.15 + 0.75 * on, f"{name}: {on.sum():,.0f} on (light)")
     size = (130 / max(on.shape)) ** 2 * 0.6
     handles = []
     for index, (cause, units) in enumerate(by_cause(causes)):
@@ -145,4 +146,9 @@ def _motors(axes: Axes, found: Findings) -> None:
     title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
     axes.set(title=title if held_s else "Key not pressed", ylim=(-reach, reach))
     axes.set(xlabel="Pot's position at the reading (steps)", ylabel="Moved (steps)")
-    axes.legend(loc="lower right" if found.moved.sum() > 0 else "upper right", ncols=3, fontsize=8)
+    axes.legend(
+        loc="lower center" if found.moved.sum() > 0 else "upper center",
+        ncols=3,
+        fontsize=8,
+        handletextpad=0,
+    )

@@ -19,6 +19,7 @@ from mark1.probes.wording import seconds, verdict
 
 SHORTEST_ZOOM_S = 0.02
 SQUEEZED = "#F0F0F0"
+LABELS_AT = -0.06
 
 
 class Stretch(NamedTuple):
@@ -46,8 +47,9 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
     heights = [0.45 if t.signal.kind in (*STATES, "operator.phase") else 1.0 for t in rows]
     heights = [1.6 if t.signal.kind == "r.volts" else h for t, h in zip(rows, heights, strict=True)]
     # Fixed margins: working out a layout for ten panels takes as long as all the rest.
-    figure = Sheet(figsize=(12, 9.2), layout="none")
-    margins = {"left": 0.175, "right": 0.92, "top": 0.895, "bottom": 0.075, "hspace": 0.22}
+    figure = Sheet(figsize=(12, 9.2))
+    figure.set_layout_engine("none")
+    margins = {"left": 0.165, "right": 0.92, "top": 0.895, "bottom": 0.075, "hspace": 0.22}
     panels = figure.subplots(len(rows), height_ratios=heights, gridspec_kw=margins)
     ticks, labels = _ticks(stretches)
     squeezed = [across([s.start_s, s.end_s]) for s in stretches if s.is_squeezed]
@@ -65,10 +67,13 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
             axes.fill_between(across(times), values, color=ANALOG, alpha=0.18, linewidth=0)
         if kind == "r.volts":
             times, values = _corners(recording[trace.name.replace("volts", "meter")], knots)
-            axes.plot(across(times), values, color=WARM, linewidth=1.6, label="meter")
-            axes.legend(loc="upper left", fontsize=8, borderpad=0.1)
-        _thresholds(axes, path.levels.get(kind, ()))
+            axes.plot(across(times), values, color=WARM, linewidth=1.6)
+            beside = {"transform": axes.transAxes, "size": 8, "weight": "bold"}
+            axes.text(1.006, 0.98, "meter", color=WARM, va="top", **beside)
+        if kind in path.levels:
+            _levels(axes, kind, path.levels[kind])
         label_panel(axes, kind, trace.name)
+        axes.yaxis.set_label_coords(LABELS_AT, 0.5)
         if kind == "pot.motor":
             axes.set(ylim=(-1.2, 1.2))
             axes.set_yticks([-1, 0, 1], ["down", "0", "up"])
@@ -107,8 +112,10 @@ def _ticks(stretches: list[Stretch]) -> tuple[list[float], list[str]]:
     ticks, labels = [], []
     for stretch in stretches:
         first, last = stretch.start_s - stretch.since_s, stretch.end_s - stretch.since_s
-        locator = MaxNLocator(round(1.6 * stretch.width) + 1, steps=[1, 2, 5, 10])
-        room = 0.3 * (last - first) / stretch.width
+        locator = MaxNLocator(
+            round(1.5 * stretch.width) + (not stretch.is_squeezed), steps=[1, 2, 5, 10]
+        )
+        room = 0.25 * (last - first) / stretch.width
         for time_s in map(float, locator.tick_values(first, last)):
             if time_s == first == 0 or first + room < time_s < last - room:
                 ticks.append(stretch.since_s + time_s)
@@ -129,6 +136,7 @@ def _corners(trace: Trace, knots: Floats) -> tuple[Floats, Floats]:
 def _phases(axes: Axes, phases: dict[str, tuple[float, float]], edges: Floats) -> None:
     axes.set(ylim=(0, 1), yticks=[])
     axes.set_ylabel("Operator", rotation=0, ha="right", va="center")
+    axes.yaxis.set_label_coords(LABELS_AT, 0.5)
     axes.spines["left"].set_visible(False)
     looks = [("#3A3A3A", "white"), ("#FBE8B5", "black"), (ALERT, "white")]
     for index, (name, (start_s, end_s)) in enumerate(phases.items()):
@@ -151,11 +159,10 @@ def _backdrop(axes: Axes, squeezed: list[Floats], ticks: Floats, changes: Floats
         axes.add_collection(rules, autolim=False)
 
 
-def _thresholds(axes: Axes, levels: tuple[float, ...]) -> None:
-    if not levels:
-        return
+def _levels(axes: Axes, kind: str, levels: tuple[float, float]) -> None:
     for level in set(levels):
         axes.axhline(level, color=ALERT, linestyle="--", linewidth=0.8)
     text = "threshold" if levels[0] == levels[1] else "on and off\nthresholds"
+    text = "end stop" if kind == "pot.position" else text
     beside = axes.get_yaxis_transform()
     axes.text(1.006, sum(levels) / 2, text, color=ALERT, size=8, va="center", transform=beside)

@@ -56,6 +56,7 @@ def trace_figure(recording: Recording, title: str) -> Figure:
         )
     since = f" after {origin_s:,.6f}".rstrip("0").rstrip(".") + " s" if origin_s else ""
     panels[-1].set_xlabel(f"Machine time{since} ({unit})")
+    figure.align_ylabels(panels)
     figure.suptitle(title)
     return figure
 
@@ -122,12 +123,15 @@ def _picture(
         colours, norm = WEIGHT_COLOURS, Normalize(-reach, reach)
     else:
         colours, norm = "Blues" if kind in STATES else "cividis", Normalize(0, reach)
-    extent = (*((times[[0, -1]] - origin_s) / size), len(names) - 0.5, -0.5)
+    extent = ((times[0] - origin_s) / size, (times[-1] - origin_s) / size, len(names) - 0.5, -0.5)
     image = axes.imshow(rows, colours, norm, aspect="auto", extent=extent, interpolation="nearest")
     marks = np.unique(np.linspace(0, len(names) - 1, 6).astype(int))
     axes.set_yticks(marks, [names[mark] for mark in marks], size=8)
     title, unit, _ = KINDS[kind]
-    notes = [f"({unit})" if unit else "(on in blue)", f"1 in {stride} shown" * (stride > 1)]
+    notes = [
+        f"({unit})" if unit else "(on in blue)" * (kind in STATES),
+        f"1 in {stride} shown" * (stride > 1),
+    ]
     axes.set_ylabel("\n".join([title, *notes]).strip(), rotation=0, ha="right", va="center")
     if kind not in STATES:
         bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.01, 0, 0.015, 1)))

@@ -87,7 +87,7 @@ def lamp_switchings(solved: Solved, bus: Curves, r: int) -> tuple[Floats, Floats
     rise = volts[after] - volts[before]
     needed = np.where(lit[after], unit["on_level"], unit["off_level"]) - volts[before]
     share = np.clip(needed / np.where(rise == 0, np.inf, rise), 0, 1)
-    return times[before] + share * (times[after] - times[before]), 1.0 * lit[after]
+    return times[before] + share * (times[after] - times[before]), lit[after].astype(float)
 
 
 def needle_memory_s(settings: Settings) -> float:

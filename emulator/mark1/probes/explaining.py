@@ -25,7 +25,7 @@ class Findings:
     """
 
     setup: Setup
-    row: Records
+    row: np.void
     machine: Machine
     ideal: Machine
     s_causes: dict[int, str]

@@ -11,7 +11,7 @@ from mark1.probes.signals import Signal
 
 
 class Path(NamedTuple):
-    """`reasons` says why each part was picked, and `levels` holds each kind's thresholds."""
+    """`reasons` says why each part was picked, and `levels` holds thresholds and end stops."""
 
     signals: list[Signal]
     reasons: list[str]
@@ -33,6 +33,9 @@ def choose_path(found: Findings) -> Path:
 
     relays = {"a.volts": machine.a_units.parts[source], "r.volts": machine.r_units.parts[r]}
     levels = {kind: (float(u["off_level"]), float(u["on_level"])) for kind, u in relays.items()}
+    if found.at_stop[r, source]:
+        stop = float(np.sign(found.drives[r, source]) * machine.pots.half_travel)
+        levels["pot.position"] = stop, stop
     s_units = machine.s_units
     if not (machine.a_units.is_graded or s_units.manual):
         carriers = np.array([s_units.parts["off_level"], s_units.parts["on_level"]])

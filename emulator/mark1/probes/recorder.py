@@ -70,7 +70,7 @@ class Recorder:
 
     def closing_points(self) -> Records:
         """Points that carry every trace on to `end_s`."""
-        points = self._latest[
+        points: Records = self._latest[
             (self._latest["time"] < self.end_s) & ~np.isnan(self._latest["value"])
         ]
         points["time"] = self.end_s

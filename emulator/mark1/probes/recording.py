@@ -109,7 +109,7 @@ class Recording(Mapping[str, Trace]):
         return [self._trace(points, *self._index[name]) for name in names or self]
 
     def pieces(self, most_points: int = 200_000) -> Iterator[list[Trace]]:
-        """Every trace, a short window at a time, so that a long recording is never all in memory."""
+        """Every trace, a short window at a time, so that memory stays bounded."""
         each, start = max(most_points // max(len(self), 1), 50), self.start_s
         while True:
             traces, end = self.uncut(), self.end_s

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from mark1.errors import InputError, brief
-from mark1.machine.bank import Records
 from mark1.machine.clock import TICKS_PER_S, ticks
 from mark1.probes.bus import needle_memory_s
 from mark1.probes.probing import Probing
@@ -33,7 +34,7 @@ class Window(NamedTuple):
     end_s: float
 
 
-def phase_times(row: Records) -> list[float]:
+def phase_times(row: np.void) -> list[float]:
     """When a trial starts, its break ends, its card is in, its lamps are read, and it ends."""
     tick, times = 0, []
     for column in ("start_s", *PHASE_COLUMNS):

@@ -72,7 +72,7 @@ class Sampler(Solved):
         first, noise = a_units.levels[SUM_BEFORE, parts], a_units.held_noise()[parts]
         sums = np.vstack([first, volts[edges["unit"]] * edges["change"][:, None]]).cumsum(axis=0)
         # Cords that change at one instant make one step.
-        last_of_instant = np.diff(edges["time"], append=np.inf) > 0
+        last_of_instant = np.append(edges["time"][1:], np.inf)[: len(edges)] > edges["time"]
         sums = sums[np.append(True, last_of_instant)]
         rows, which = np.nonzero(np.diff(sums, axis=0))
         times = edges["time"][last_of_instant][rows]

@@ -34,7 +34,7 @@ KINDS = {
     "r.volts": Kind("Bus", "V", False),
     "r.meter": Kind("Meter", "V", False),
     "r.on": Kind("Lamp", "", True),
-    "pot.motor": Kind("Motor drive", "of full", True),
+    "pot.motor": Kind("Motor drive", "", True),
     "pot.position": Kind("Pot position", "steps", False),
 }
 _INDICES = {"cell": "[ROW,COL]", "s": "[N]", "a": "[N]", "pot": "[A,R]", "r": "[N]", "operator": ""}

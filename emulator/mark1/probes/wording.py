@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mark1.machine.a_loops import SIGNAL
 from mark1.phrases import counted
@@ -105,7 +106,7 @@ def _cells(found: Findings) -> list[str]:
 
 
 def _stage(
-    letter: str, on: np.ndarray, causes: Mapping[int, str], phrases: Mapping[str, str]
+    letter: str, on: NDArray[np.bool_], causes: Mapping[int, str], phrases: Mapping[str, str]
 ) -> list[str]:
     if not len(on):
         return []
@@ -114,8 +115,8 @@ def _stage(
         return [f"{count}, the same as in the ideal machine."]
     extra = int(on[list(causes)].sum())
     return [
-        f"{count}. Beside the ideal machine's, {extra:,} should have been off and "
-        f"{len(causes) - extra:,} on:",
+        f"{count}. {len(causes):,} differed from the ideal machine's "
+        f"({extra:,} wrongly on, {len(causes) - extra:,} wrongly off):",
         *(
             f"- {len(units):,}: {phrases[cause]} ({_named(letter, units)})"
             for cause, units in by_cause(causes)
@@ -127,8 +128,8 @@ def _r_units(found: Findings) -> list[str]:
     return [
         f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
         f"{'right' if unit['on'] == unit['wanted'] else 'WRONG'}: sum {unit['sum_steps']:+.1f} "
-        f"steps, bus {unit['volts']:+.2f} V, margin {unit['margin_volts']:+.2f} V; "
-        f"bus with ideal units {unit['ideal_volts']:+.2f} V."
+        f"steps, bus {unit['volts']:+.2f} V, margin {unit['margin_volts']:+.2f} V "
+        f"(ideal bus {unit['ideal_volts']:+.2f} V)."
         for unit in found.r_units()
     ]
 
@@ -154,13 +155,14 @@ def _motors(found: Findings) -> list[str]:
     controls = found.machine.settings.controls
     if late.any() and controls.value_system != "gamma" and not controls.decay_fraction:
         lines.append(
-            f"{counted(int(late.sum()), 'relay')} closed only after the reading, and turned pots that had no part in it."
+            f"Late: {counted(int(late.sum()), 'relay')} closed after the reading, and so drove "
+            "pots that had no part in it."
         )
     jammed = ran & found.machine.pots.parts["jammed"]
-    for state, pots in (("jammed", jammed), ("at a stop", found.at_stop)):
+    for state, pots in (("Jammed", jammed), ("At a stop", found.at_stop)):
         if pots.any():
             places = [f"[{a},{r}]" for a, r in np.argwhere(pots.T)]
-            lines.append(f"{len(places):,} of them {state}: {_named('pot', places)}.")
+            lines.append(f"{state}: {len(places):,} ({_named('pot', places)}).")
     return lines if found.at_stop.any() else [*lines, "None ran into a stop."]
 
 
