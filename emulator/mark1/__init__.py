@@ -22,9 +22,15 @@ if TYPE_CHECKING:
     from mark1.api.pictures import cords as cords
     from mark1.api.record import diagnose as diagnose
     from mark1.api.record import history as history
+    from mark1.api.reporting import report as report
     from mark1.api.result import Result as Result
     from mark1.api.running import load as load
     from mark1.api.running import run as run
+    from mark1.api.study_results import Comparison as Comparison
+    from mark1.api.study_results import Sweep as Sweep
+    from mark1.api.studying import compare as compare
+    from mark1.api.studying import resume as resume
+    from mark1.api.studying import sweep as sweep
 
 _HOMES = {
     "list_shipped": "catalogue",
@@ -43,6 +49,12 @@ _HOMES = {
     "netlist": "netlisting",
     "curves": "own_parts",
     "fit": "own_parts",
+    "compare": "studying",
+    "sweep": "studying",
+    "resume": "studying",
+    "report": "reporting",
+    "Comparison": "study_results",
+    "Sweep": "study_results",
 }
 
 

@@ -4,7 +4,16 @@ import sys
 
 import typer
 
-from mark1.cli import catalogue, circuit, front_panel, inspecting, pictures, record, running
+from mark1.cli import (
+    catalogue,
+    circuit,
+    front_panel,
+    inspecting,
+    pictures,
+    record,
+    running,
+    studying,
+)
 from mark1.errors import InputError
 
 app = typer.Typer(
@@ -26,6 +35,10 @@ app.command()(circuit.fit)
 app.command()(pictures.cards)
 app.command()(pictures.classify)
 app.command()(pictures.cords)
+app.command()(studying.compare)
+app.command()(studying.sweep)
+app.command()(studying.resume)
+app.command()(studying.report)
 app.command()(record.history)
 app.command()(record.diagnose)
 app.command()(front_panel.panel)

@@ -1,0 +1,169 @@
+"""What a report says of a run, a comparison or a sweep."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from mark1.errors import brief
+from mark1.phrases import accuracy_in_words, counted, duration, percent, summary_lines
+from mark1.reports.parameters import Listed, listed
+from mark1.reports.repeating import Repeat, repeat_run, repeat_study
+from mark1.runs import Outcome, RunFolder, Setup
+from mark1.studies.comparison import Comparison
+from mark1.studies.folder import StudyFolder
+from mark1.studies.measures import points_text, share_text
+from mark1.studies.study import Section
+from mark1.studies.sweeping import Sweep, label
+from mark1.studies.table import Table
+
+
+class Contents(NamedTuple):
+    """`tiles` are the headline figures, each an amount and what it is of."""
+
+    kind: str
+    name: str
+    subtitle: str
+    description: str
+    tiles: list[tuple[str, str]]
+    findings: list[str]
+    commands: list[str]
+    figures: Mapping[str, Figure]
+    sections: list[Section]
+    repeat: Repeat
+    parameters: list[Listed]
+
+
+def run_contents(run: Outcome, twin: Outcome | None, folder: RunFolder, figure: Figure) -> Contents:
+    setup, summary = run.setup, run.summary
+    learned = summary["learned_at_trial"]
+    findings = summary_lines(summary)
+    if twin:
+        findings.append(f"Its ideal twin: {accuracy_in_words(twin.summary)}.")
+    return Contents(
+        kind="Run",
+        name=setup.name,
+        subtitle=f"Model {setup.model}, seed {setup.seed}",
+        description=setup.description,
+        tiles=[
+            (percent(summary["accuracy"]), f"right on {counted(summary['test_cards'], 'card')}"),
+            ("none", "clean pass") if learned is None else (f"{learned:,}", "trials to learn"),
+            (duration(summary["machine_time_s"]), "of machine time"),
+            (percent(summary["saturated_fraction"]), "of pots at a stop"),
+        ],
+        findings=findings,
+        commands=[],
+        figures={"run": figure},
+        sections=[_by_label(run), *_events(setup)],
+        repeat=repeat_run(folder),
+        parameters=listed(setup, {}),
+    )
+
+
+def study_contents(
+    study: Comparison | Sweep, store: StudyFolder, figures: Mapping[str, Figure]
+) -> Contents:
+    design = study.design
+    with store.inputs() as inputs:
+        if isinstance(study, Comparison):
+            other, setup = (inputs.setup(side, design.first_seed) for side in (0, 1))
+            tiles, remarks = _comparison_tiles(study), _departures(study, other, setup)
+        else:
+            setup, tiles = inputs.setup(0, design.first_seed), _sweep_tiles(study)
+            variants = (inputs.setup(i, design.first_seed) for i in range(len(study.points)))
+            remarks = _variations(setup, variants)
+    return Contents(
+        kind="Comparison" if isinstance(study, Comparison) else "Sweep",
+        name=design.name,
+        subtitle=study.title.removeprefix(design.name).lstrip(": "),
+        description=design.description,
+        tiles=tiles,
+        findings=study.findings(),
+        commands=study.commands(),
+        figures=figures,
+        sections=[*study.sections(), *_events(setup, isinstance(study, Sweep))],
+        repeat=repeat_study(design, store.path),
+        parameters=listed(setup, remarks),
+    )
+
+
+def _comparison_tiles(study: Comparison) -> list[tuple[str, str]]:
+    accuracy, (other, model) = study.differences[0], study.names
+    noise = ", within noise" * accuracy["within_noise"]
+    tiles = [
+        (share_text(accuracy["ideal"]), f"accuracy, {other}"),
+        (share_text(accuracy["analog"]), f"accuracy, {model}"),
+        (points_text(accuracy["mean"]), f"points of difference{noise}"),
+    ]
+    if study.effects and (worst := study.effects[0])["damage"] > 0 and not worst["within_noise"]:
+        return [*tiles, (worst["name"], "does the most damage")]
+    return [*tiles, (f"{study.design.seed_count:,}", "paired seeds")]
+
+
+def _sweep_tiles(study: Sweep) -> list[tuple[str, str]]:
+    accuracy, goal = study.points["accuracy"], study.design.goal
+    return [
+        (share_text(accuracy.max()), "accuracy at the best point"),
+        (share_text(accuracy.min()), "at the worst"),
+        (f"{(accuracy >= goal).sum():,} of {len(accuracy):,}", f"points reach {percent(goal)}"),
+        (f"{len(study.runs):,}", "runs"),
+    ]
+
+
+def _departures(study: Comparison, other: Setup, setup: Setup) -> dict[str, str]:
+    """Where the other model differs. A twin only has its effects off, which needs no saying."""
+    if study.design.is_twin:
+        return {}
+    return {
+        key: f"{study.names[0]} has {label(given.value)} ({given.status})"
+        for key, given in other.parameters.items()
+        if given.value != setup.parameters[key].value
+    }
+
+
+def _variations(first: Setup, setups: Iterable[Setup]) -> dict[str, str]:
+    """Every key that differs between a sweep's points, be it through a varied model or part."""
+    values = {key: {given.value: None} for key, given in first.parameters.items()}
+    for setup in setups:
+        for key, given in setup.parameters.items():
+            values[key][given.value] = None
+    return {
+        key: f"Varied: {textwrap.shorten(', '.join(map(label, seen)), 300)}"
+        for key, seen in values.items()
+        if len(seen) > 1
+    }
+
+
+def _by_label(run: Outcome) -> Section:
+    rows = []
+    for name in run.labels:
+        cards = run.tests[run.tests["label"] == name]
+        if len(cards):
+            wrong = Counter(cards["answer"][~cards["correct"]].tolist()).most_common(3)
+            rows.append(
+                {
+                    "Label": name,
+                    "Cards": len(cards),
+                    "Right": share_text(cards["correct"].mean()),
+                    "Mistaken for": ", ".join(f"{answer} ({count:,})" for answer, count in wrong),
+                }
+            )
+    columns = list(rows[0])
+    # With no teacher the lamps bear no names, so a wrong answer has none.
+    if run.setup.settings.training.rule == "spontaneous" or run.tests["correct"].all():
+        columns.pop()
+    note = "Read with the motors off. ? is a pattern of lamps that stands for no label."
+    return Section("Test cards by label", Table(rows, columns), note if len(columns) > 3 else "")
+
+
+def _events(setup: Setup, may_vary: bool = False) -> list[Section]:
+    rows = []
+    for event in setup.events:
+        details = event.model_dump(exclude_unset=True, exclude={"action", "at_trial", "at_s"})
+        text = ", ".join(f"{key} = {brief(value)}" for key, value in details.items())
+        when = f"trial {event.at_trial:,}" if event.at_s is None else f"at {duration(event.at_s)}"
+        rows.append({"When": when, "Action": event.action, "Details": text})
+    note = "As at the first point of the sweep." if may_vary else ""
+    return [Section("Timed events", Table(rows), note)] if rows else []

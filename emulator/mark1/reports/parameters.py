@@ -1,0 +1,49 @@
+"""A machine's parameters as a report lists them, each with its standing."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import NamedTuple
+
+from mark1.runs import Setup
+from mark1.settings import DESCRIPTIONS
+from mark1.settings.model import unit_of
+from mark1.settings.shipped import shipped
+from mark1.studies.sweeping import label
+
+
+class Listed(NamedTuple):
+    """`is_chosen` marks what the scenario, the user or the study set, as against a shipped model."""
+
+    section: str
+    key: str
+    amount: str
+    status: str
+    meaning: str
+    source: str
+    remark: str
+    is_chosen: bool
+
+
+def listed(setup: Setup, remarks: Mapping[str, str]) -> list[Listed]:
+    stock = {path.name for kind in ("model", "part") for path in shipped(kind).values()}
+    rows = []
+    for key, given in setup.parameters.items():
+        section, value = key.partition(".")[0], given.value
+        if key == "plugboard.cord_list":
+            value = PurePath(value).name or "none"
+        is_effect = section == "effects"
+        amount = ("on" if value else "off") if is_effect else f"{label(value)} {unit_of(key)}"
+        is_set = PurePath(given.origin).name not in stock and not (is_effect and value)
+        rows.append(
+            Listed(
+                section=section,
+                key=key,
+                amount=amount.strip(),
+                status="" if is_effect else given.status,
+                meaning=DESCRIPTIONS[key],
+                source="" if is_effect and value else given.source,
+                remark=remarks.get(key, ""),
+                is_chosen=is_set or key in remarks,
+            )
+        )
+    return rows

@@ -1,0 +1,119 @@
+"""A study folder: the question, the inputs, and a journal that grows by a line for each result."""
+
+import hashlib
+import json
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from mark1.errors import InputError
+from mark1.files import read_text
+from mark1.runs import storage
+from mark1.runs.folder import MAX_JSON_BYTES, claim_folder, damaged, intact
+from mark1.settings import Name
+from mark1.studies.inputs import Inputs
+
+FORMAT = "mark1 study"
+FORMAT_VERSION = 1
+HEADER, INPUTS, JOURNAL = "study.json", "inputs.zip", "journal.txt"
+
+
+def is_study(folder: Name) -> bool:
+    """Tell a study's folder from a run's, and refuse one that is neither."""
+    if (Path(folder) / HEADER).is_file() or (Path(folder) / "run.json").is_file():
+        return (Path(folder) / HEADER).is_file()
+    raise InputError(
+        f"{folder} is not a run folder or a study folder: it has no run.json and no {HEADER}. "
+        "Give the folder that `mark1 run`, `compare` or `sweep` wrote."
+    )
+
+
+class StudyFolder:
+    """`question` says what was asked, and `kind` whether it is a comparison or a sweep."""
+
+    def __init__(self, path: Path, header: Mapping[str, Any]) -> None:
+        self.path = path
+        self.kind: str = header["kind"]
+        self.question: dict[str, Any] = header["question"]
+        self.fingerprint: str = header["fingerprint"]
+        self.is_from_this_release = header["written_by"] == version("mark1-perceptron")
+
+    @classmethod
+    def create(
+        cls, out: Name | None, name: str, kind: str, question: dict[str, Any], inputs: Path
+    ) -> Self:
+        """Move `inputs` into a new folder. If that fails, the folder is left empty."""
+        path = claim_folder(out, f"{name}-{kind}")
+        header = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "written_by": version("mark1-perceptron"),
+            "fingerprint": _fingerprint(kind, question, inputs),
+            "kind": kind,
+            "question": question,
+        }
+        try:
+            (path / JOURNAL).touch(exist_ok=False)
+        except FileExistsError:
+            raise InputError(f"{path} is in use by another study. Choose another.") from None
+        try:
+            shutil.move(inputs, path / INPUTS)
+            storage.write_json(path / HEADER, header)
+        except BaseException:
+            for file in (HEADER, INPUTS, JOURNAL):
+                (path / file).unlink(missing_ok=True)
+            raise
+        return cls(path, json.loads(json.dumps(header)))
+
+    @classmethod
+    def open(cls, folder: Name) -> Self:
+        file, inputs = Path(folder) / HEADER, Path(folder) / INPUTS
+        with intact(file):
+            header = json.loads(read_text(file, MAX_JSON_BYTES))
+            if header["format"] != FORMAT or header["format_version"] < 1:
+                raise ValueError("it does not describe a study")
+            if header["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{file}: format version {header['format_version']} is from a later release, "
+                    f"and this one reads up to version {FORMAT_VERSION}. Upgrade mark1."
+                )
+            if not inputs.is_file():
+                raise damaged(inputs, "it is missing")
+            if _fingerprint(header["kind"], header["question"], inputs) != header["fingerprint"]:
+                raise ValueError(f"it, or {INPUTS}, was changed after the study began")
+            return cls(Path(folder), header)
+
+    @contextmanager
+    def inputs(self) -> Iterator[Inputs]:
+        with zipfile.ZipFile(self.path / INPUTS) as archive:
+            yield Inputs(archive)
+
+    def keep(self, task: str, result: Mapping[str, Any]) -> None:
+        """Add a result. Its line starts with a line break, so no torn line before can spoil it."""
+        entry = json.dumps([task, result], allow_nan=False).encode()
+        with (self.path / JOURNAL).open("ab") as journal:
+            journal.write(b"\n" + self._checksum(entry) + b" " + entry)
+
+    def results(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Tasks and their results. A torn, altered or foreign line counts as work not yet done."""
+        if (self.path / JOURNAL).is_file():
+            with (self.path / JOURNAL).open("rb") as journal:
+                for line in journal:
+                    checksum, _, entry = line.strip().partition(b" ")
+                    if checksum == self._checksum(entry):
+                        task, result = json.loads(entry)
+                        yield task, result
+
+    def _checksum(self, entry: bytes) -> bytes:
+        return b"%08x" % zlib.crc32(self.fingerprint.encode() + entry)
+
+
+def _fingerprint(kind: str, question: Mapping[str, Any], inputs: Path) -> str:
+    with inputs.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return storage.fingerprint({"kind": kind, "question": question, "inputs": digest}, {})

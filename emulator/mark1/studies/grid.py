@@ -1,0 +1,194 @@
+"""The design of a sweep: every combination of the varied values, on every seed."""
+
+import functools
+import itertools
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar, Self
+
+from mark1.cards import CardSource
+from mark1.errors import InputError, brief, did_you_mean
+from mark1.runs import Setup, prepare
+from mark1.runs.arguments import as_words, plain_value, value_text
+from mark1.settings import Name
+from mark1.settings.layers import dotted
+from mark1.settings.scenario import parse_value
+from mark1.settings.shipped import lower_keys
+from mark1.studies.design import Design, Job, check_seeds, run_seconds
+from mark1.studies.inputs import Inputs, Variant
+from mark1.studies.measures import MEASURES, measure_run
+
+MAX_POINTS = 10_000
+PLOTS = ("auto", "lines", "heat")
+EXAMPLE = "as in --vary pots.travel_s=1,3,12"
+# Keys that leave a seed's cords, cards and coding as they are.
+_DRAW_NOTHING = (
+    *("room.", "lamps.", "camera.", "s_units.", "motors.", "operator.", "effects."),
+    *("pots.travel_s", "training.trials", "training.rule", "training.order"),
+)
+
+
+class Grid(Design):
+    """`measure` is the figure to plot, and `goal` the mean accuracy that counts as success."""
+
+    kind: ClassVar[str] = "sweep"
+
+    model: str
+    vary: list[tuple[str, list[Any]]]
+    measure: str
+    plot: str
+    goal: float
+
+    @classmethod
+    def ask(
+        cls,
+        scenario: Name | None,
+        cards: CardSource | None,
+        test_cards: CardSource | None,
+        model: Name | None,
+        vary: Mapping[str, Iterable[Any]],
+        seeds: tuple[int, int],
+        overrides: Mapping[str, Any] | None,
+        view: tuple[str, str, float],
+    ) -> tuple[Self, list[Variant]]:
+        fixed = dotted(overrides or {}, "--set")
+        varied = _checked(vary, [*fixed, *["model"] * (model is not None)])
+        chosen = check_seeds(*seeds, math.prod(map(len, varied.values())))
+        measure, plot, goal = view
+        check_view(measure, plot, len(varied))
+        if not isinstance(goal, int | float) or not 0 < goal <= 1:
+            raise InputError(f"goal = {brief(goal)}: give an accuracy from 0 to 1, such as 0.95.")
+        decks: dict[str, Any] = {"cards": cards, "test_cards": test_cards}
+
+        def setup(point: dict[str, Any], seed: int) -> Setup:
+            changes = fixed | point
+            own_model = changes.pop("model") if "model" in point else model
+            try:
+                return prepare(scenario, **decks, model=own_model, seed=seed, overrides=changes)[0]
+            except InputError as error:
+                message = str(error)
+            for key in point:
+                message = message.replace(f"--set: {key}", f"--vary: {key}")
+            raise InputError(message)
+
+        points = _points(varied.items())
+        variants = [Variant(functools.partial(setup, point), _family(point)) for point in points]
+        first = variants[0].prepare(chosen[0])
+        counts = {"seed": chosen[0] or None, "seeds": len(chosen)}
+        words = as_words(scenario, overrides, **decks, model=model, **counts)
+        if words is not None:
+            for key, values in varied.items():
+                words += ("--vary", f"{key}={_values_text(values)}")
+            for option, given, usual in zip(("measure", "plot", "goal"), view, USUAL, strict=True):
+                words += (f"--{option}", str(given)) * (given != usual)
+        design = cls(
+            name=first.name,
+            description=first.description,
+            first_seed=chosen[0],
+            seed_count=len(chosen),
+            arguments=words,
+            model="" if "model" in varied else first.model,
+            vary=list(varied.items()),
+            measure=measure,
+            plot=plot,
+            goal=goal,
+        )
+        return design, variants
+
+    def points(self) -> list[dict[str, Any]]:
+        return _points(self.vary)
+
+    def tasks(self) -> Iterator[str]:
+        count = math.prod(len(values) for _, values in self.vary)
+        return (f"{seed} point {index}" for seed in self.seeds for index in range(count))
+
+    def job(self, task: str, inputs: Inputs) -> Job:
+        seed, _, index = task.split()
+        return functools.partial(measure_run, inputs.setup(int(index), int(seed)))
+
+    def work_s(self, inputs: Inputs) -> float:
+        count = len(self.points())
+        ends = (inputs.setup(index, self.first_seed) for index in (0, count // 2, count - 1))
+        return count * self.seed_count * run_seconds(ends)
+
+
+USUAL = ("accuracy", "auto", 0.95)
+
+
+def check_view(measure: str, plot: str, key_count: int) -> None:
+    if measure not in MEASURES:
+        raise InputError(f"{brief(measure)} is not a measure. {did_you_mean(measure, MEASURES)}")
+    if plot not in PLOTS:
+        raise InputError(f"{brief(plot)} is not a kind of plot. {did_you_mean(plot, PLOTS)}")
+    if plot == "heat" and key_count < 2:
+        raise InputError("A heat map needs two keys. Vary another, or plot lines.")
+
+
+def parse_variations(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """`KEY=A,B,C` texts from a command line. Commas in brackets or quotes separate nothing."""
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        key, equals, values = text.partition("=")
+        if not equals:
+            raise InputError(f"--vary {text}: write KEY=A,B,C, {EXAMPLE}.")
+        if key.strip() in varied:
+            raise InputError(f"--vary {key} is given twice. Put all its values in one list.")
+        varied[key.strip()] = _parse_values(values)
+    return varied
+
+
+def _parse_values(text: str) -> list[Any]:
+    whole = parse_value(f"[{text}]")
+    if isinstance(whole, list):
+        return whole
+    return [parse_value(piece) for piece in text.split(",") if piece.strip()]
+
+
+def _values_text(values: list[Any]) -> str:
+    bare = ",".join(str(value_text(value)) for value in values)
+    return bare if _parse_values(bare) == values else json.dumps(values, ensure_ascii=False)[1:-1]
+
+
+def _checked(vary: Mapping[str, Iterable[Any]], fixed: list[str]) -> dict[str, list[Any]]:
+    if not isinstance(vary, Mapping) or not vary:
+        raise InputError(f"A sweep needs a key and its values, {EXAMPLE}.")
+    varied = {}
+    for key, given in lower_keys(dict(vary), "--vary").items():
+        if key in ("seed", "seeds"):
+            raise InputError("--vary seed: every point runs on every seed. Use --seeds N.")
+        if key in fixed:
+            raise InputError(f"{key} is both varied and fixed. Keep one of the two.")
+        is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+        values = (
+            [plain_value(x) for x in itertools.islice(given, MAX_POINTS + 1)] if is_list else []
+        )
+        if not values:
+            raise InputError(f"--vary {key} has no list of values. Give one, {EXAMPLE}.")
+        varied[key] = values
+        if math.prod(map(len, varied.values())) > MAX_POINTS:
+            raise InputError(f"--vary {key}: over {MAX_POINTS:,} combinations. Use fewer values.")
+        seen = set()
+        for value in values:
+            if value_text(value) is None:
+                raise InputError(f"--vary {key}: {brief(value)} is not a number, text or a list.")
+            if (mark := repr(value) if isinstance(value, list) else value) in seen:
+                raise InputError(
+                    f"--vary {key} has {brief(value)} twice. Commas separate the values, "
+                    "and numbers take a decimal point."
+                )
+            seen.add(mark)
+    return varied
+
+
+def _points(varied: Iterable[tuple[str, list[Any]]]) -> list[dict[str, Any]]:
+    keys, lists = zip(*varied, strict=True)
+    return [dict(zip(keys, values, strict=True)) for values in itertools.product(*lists)]
+
+
+def _family(point: Mapping[str, Any]) -> str:
+    def draws_nothing(key: str) -> bool:
+        is_damage = key.startswith("events.") and key.endswith(".fraction")
+        return is_damage or (key.startswith(_DRAW_NOTHING) and not key.endswith(".part"))
+
+    return repr([value for key, value in point.items() if not draws_nothing(key)])

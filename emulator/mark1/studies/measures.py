@@ -1,0 +1,93 @@
+"""What a study notes of each run, and how each such figure is put into words."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from mark1.phrases import duration
+from mark1.runs import Outcome, Session, Setup, train
+
+# The figures of a run that the same inputs always give. The wall time is kept apart.
+FIGURES = (
+    "accuracy",
+    "train_accuracy",
+    "learned",
+    "learned_at_trial",
+    "learned_at_s",
+    "trials",
+    "corrections",
+    "mistake_rate",
+    "machine_time_s",
+    "motor_time_s",
+    "saturated_fraction",
+    "cards_per_s",
+    "travel_steps",
+)
+
+
+def figures_of(run: Outcome) -> dict[str, Any]:
+    summary, training = run.summary, run.setup.settings.training
+    # A run that stops at a clean pass is not charged for the easy trials that it leaves out.
+    allowed = summary["trials"] if training.stop == "machine_time" else training.trials
+    mistakes = int((~run.trial_rows["correct"]).sum())
+    derived = {
+        "learned": summary["learned_at_trial"] is not None,
+        "mistake_rate": mistakes / max(allowed, 1),
+        "cards_per_s": summary["trials"] / (summary["machine_time_s"] or float("inf")),
+        "travel_steps": 2 * run.machine.pots.half_travel,
+    }
+    return {name: (summary | derived)[name] for name in (*FIGURES, "wall_time_s")}
+
+
+def measure_run(setup: Setup) -> dict[str, Any]:
+    """Train without a learning curve, which costs more than the training and changes nothing."""
+    return figures_of(train(Session(setup.with_values({"training.curve_cards": 0}, "The study"))))
+
+
+def share_text(share: float) -> str:
+    """Tenths of a per cent, but never "100.0%" or "0.0%" for what is not."""
+    hides_a_little = share not in (0, 1) and round(100 * share, 1) in (0, 100)
+    return f"{100 * share:.{3 if hides_a_little else 1}f}%"
+
+
+def points_text(share: float) -> str:
+    return f"{100 * share:+.{2 if abs(share) < 0.001 else 1}f}" if share else "0"
+
+
+def _count_text(count: float) -> str:
+    return f"{count:,.0f}" if abs(count) >= 100 else f"{count:.3g}"
+
+
+class Measure(NamedTuple):
+    """`at_least` names the figure that stands in for this one in a run that never learned."""
+
+    title: str
+    text: Callable[[float], str]
+    at_least: str = ""
+
+    @property
+    def is_share(self) -> bool:
+        return self.text is share_text
+
+    def signed(self, difference: float) -> str:
+        if self.is_share:
+            return points_text(difference)
+        return ("+" if difference > 0 else "") + self.text(difference)
+
+
+MEASURES = {
+    "accuracy": Measure("Accuracy", share_text),
+    "train_accuracy": Measure("Accuracy, training deck", share_text),
+    "learned": Measure("Runs that learned", share_text),
+    "learned_at_trial": Measure("Trials to learn", _count_text, "trials"),
+    "learned_at_s": Measure("Machine time to learn", duration, "machine_time_s"),
+    "mistake_rate": Measure("Mistakes in training", share_text),
+    "corrections": Measure("Corrections", _count_text),
+    "motor_time_s": Measure("Motor time", duration),
+    "machine_time_s": Measure("Machine time in all", duration),
+    "saturated_fraction": Measure("Pots at a stop", share_text),
+}
+
+
+def value_of(name: str, figures: Mapping[str, Any]) -> float:
+    """A run's figure. One that never learned is counted with all the training that it had."""
+    return float(figures[MEASURES[name].at_least] if figures[name] is None else figures[name])
