@@ -101,3 +101,5 @@ async def _take_actions(hub: Hub, socket: WebSocket) -> None:
                 await socket.send_json({"notice": {"text": notice, "isError": False}})
         except InputError as error:
             await socket.send_json({"notice": {"text": str(error), "isError": True}})
+        # Frames must go out even while actions queue up.
+        await asyncio.sleep(0)

@@ -7,10 +7,12 @@ import numpy as np
 
 from mark1.devices.meter import needle
 from mark1.frontpanel.stage import Stage, Take
+from mark1.machine.bank import Records
 from mark1.runs import Setup
 from mark1.runs.manual import Logbook
 from mark1.runs.measuring import examine
 from mark1.runs.scoring import read_cards
+from mark1.settings.sections import MAX_TRIALS
 
 CURVE_CARDS = 120
 # The curve is sampled after every trial at first, and later whenever they have grown by this share.
@@ -28,7 +30,7 @@ class Bench:
 
     def __init__(self, setup: Setup) -> None:
         self.book, self.twin = Logbook(setup), Logbook(setup.ideal_twin())
-        self.twin.go_on()
+        self.twin.go_on(MAX_TRIALS)
         self.first = setup
         self.curve: tuple[Point, ...] = ()
         self.before: Take | None = None
@@ -40,6 +42,12 @@ class Bench:
     def is_unsaved(self) -> bool:
         """Whether there is teaching by hand that no run folder holds."""
         return self.book.by_hand > self.saved_by_hand
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the curve is measured on only some of the cards."""
+        training, test = self.book.session.decks
+        return len(test or training) > CURVE_CARDS
 
     @property
     def next_sample(self) -> int:
@@ -57,14 +65,15 @@ class Bench:
         for book in (self.book, self.twin):
             book.change(values)
 
-    def routine(self, count: int) -> None:
-        """Do up to `count` of the operator's trials, the first of which is on show."""
+    def routine(self, count: int) -> Records:
+        """Do up to `count` of the operator's trials, from the one on show. Return their rows."""
         due = self.next_sample
-        rows = self.book.routine(min(count, max(due - self.book.trial, 1)))
+        rows = self.book.routine(count)
         self.twin.routine(len(rows))
         self.before = self.stage.take if len(rows) == 1 else None
         if self.book.trial >= due or self.book.session.is_finished:
             self.sample()
+        return rows
 
     def hand(self, label: str, taught: int, hold: int) -> None:
         """Enter the trial on show, whose card has `label`, with the key numbered `taught`."""

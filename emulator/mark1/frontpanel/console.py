@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from mark1.cards import Deck, Treatment
+from mark1.cards.recipe import WHITE
 from mark1.errors import InputError
 from mark1.frontpanel.bench import Bench
+from mark1.frontpanel.dealing import dealing_order
 from mark1.frontpanel.hand import Card, Hand
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.routine import Routine, Speed
 from mark1.frontpanel.scope import Part, check_part
 from mark1.machine.camera import Picture
 from mark1.runs import Setup
-from mark1.runs.schedule import training_cards
 
-WHITE = 255
+ENCORE_TRIALS = 2000
 
 
 class Console:
@@ -25,6 +26,10 @@ class Console:
     def __init__(self, lessons: Lessons) -> None:
         self.lessons = lessons
         self.start(lessons.first, watch=lessons.scenario is not None)
+
+    @property
+    def deck(self) -> Deck:
+        return self.bench.book.session.decks.training
 
     def start(self, setup: Setup, watch: bool) -> None:
         """Put a new machine on the bench."""
@@ -51,9 +56,9 @@ class Console:
     def pick(self, number: int, is_own: bool) -> None:
         self._take_over()
         own = list(self.own_cards.values())
-        if number >= len(own if is_own else self.bench.book.session.decks.training):
+        if number >= len(own if is_own else self.deck):
             raise InputError(f"The deck has no card {number}.")
-        self._show(own[number]._replace(label=None) if is_own else self._deck_card(number))
+        self._show(own[number]._replace(label=None) if is_own else Card.of(self.deck, number))
 
     def drop(self, picture: Picture) -> None:
         self._take_over()
@@ -87,7 +92,14 @@ class Console:
         labels = self.bench.book.setup.coding.labels
         if label >= len(labels):
             raise InputError(f"There is no key {label}.")
+        operator = self.operator
+        is_fleeting = isinstance(operator, Routine) and (
+            not operator.is_paused or self.bench.stage.phase == "swap"
+        )
         hand = self._take_over()
+        # Nobody can have meant the key for a card that was just going by.
+        if is_fleeting:
+            return
         if hand.card.label is None:
             if not hand.card.picture.any():
                 raise InputError("The card is blank. Draw on the switches first.")
@@ -103,7 +115,7 @@ class Console:
     # The scenario's operator.
 
     def run(self, speed: Speed, is_single: bool = False) -> None:
-        """Start, or go on. After the scenario's end the operator works until stopped."""
+        """Start, or go on. After the scenario's end the operator does `ENCORE_TRIALS` more."""
         self.has_ended = False
         if isinstance(self.operator, Routine):
             routine = self.operator
@@ -111,10 +123,10 @@ class Console:
             return
         self.operator.finish()
         book = self.bench.book
-        if not len(book.session.decks.training):
+        if not len(self.deck):
             raise InputError("The deck is empty. Draw a card and hold its key first.")
         if book.session.is_finished:
-            book.go_on()
+            book.go_on(ENCORE_TRIALS)
         self.operator = Routine(self.bench, speed, is_single)
 
     def pause(self) -> None:
@@ -160,17 +172,12 @@ class Console:
         self.operator, self.has_ended = Hand(self.bench, card), False
 
     def _next_card(self) -> Card:
-        book = self.bench.book
-        size = len(book.session.decks.training)
-        if not size:
+        order = dealing_order(self.deck)
+        if not order:
             return Card(self._blank(), is_drawn=True)
+        # The first card is of the second label: an untaught machine gives the first.
         self._dealt += 1
-        turn = range(self._dealt - 1, self._dealt)
-        return self._deck_card(int(training_cards("shuffled", book.setup.seed, size, turn)[0]))
-
-    def _deck_card(self, number: int) -> Card:
-        deck = self.bench.book.session.decks.training
-        return Card(deck.images[number], str(deck.labels[number]))
+        return Card.of(self.deck, order[self._dealt % len(order)])
 
     def _blank(self) -> Picture:
         return np.zeros(self.bench.first.settings.shape, np.uint8)

@@ -40,11 +40,16 @@ def guide(console: Console) -> Guide:
     if console.has_ended:
         return Guide(
             f"The scenario is over: {counted(bench.book.trial, 'trial')}, "
-            f"and {percent(bench.curve[-1].accuracy)} of the cards right.",
+            f"and {percent(bench.curve[-1].accuracy)} right{' in a sample' * bench.is_sampled}.",
             "Draw a card of your own on the switches, save the run, or let the operator go on.",
         )
     if operator.key is not None:
         return Guide(_motors(bench.stage.machine), "Let go to see the new answer.")
+    if bench.stage.machine.settings.training.rule == "spontaneous":
+        return Guide(
+            f"It {_says(bench)}, but with no teacher the names mean nothing to it.",
+            "Under the spontaneous rule any key strengthens its own answer.",
+        )
     return _after_key(operator) if operator.lesson else _looking(operator)
 
 
@@ -59,7 +64,7 @@ def _motors(machine: Machine) -> str:
         return "No unit is firing for this card, so no motor has power."
     stopped = int((powered & machine.pots.at_stop()).sum())
     stops = f" {stopped:,} have reached their end stops." if stopped else ""
-    return f"{counted(int(powered.sum()), 'motor')} turning, one for each lit unit's pot.{stops}"
+    return f"{counted(int(powered.sum()), 'motor')} turning the pots.{stops}"
 
 
 def _looking(hand: Hand) -> Guide:
@@ -81,9 +86,9 @@ def _looking(hand: Hand) -> Guide:
             f"Hold the “{label}” key for a moment to correct it.",
             label,
         )
-    if bench.book.trial and bench.curve[-1].accuracy == 1:
+    if bench.book.trial and bench.curve[-1].accuracy == 1 and not bench.is_sampled:
         return Guide(
-            "It has learned: every card in its test is now right.",
+            "It has learned: it now gets all the cards right.",
             "Try it on a drawing of your own: drag across the switches.",
         )
     luck = "" if bench.book.trial else ", by luck"
@@ -107,7 +112,7 @@ def _after_key(hand: Hand) -> Guide:
         is_corrective = bench.stage.machine.settings.training.rule == "corrective"
         news = f"It already says “{taught}”" + (", so no motor turns." if is_corrective else ".")
     if hand.card.label is None:
-        return Guide(news, "Your card is in the deck. Draw another, or take the next card.")
+        return Guide(news, "Your card is kept in the deck. Press Clear to draw another.")
     if taught != hand.card.label:
         return Guide(news, f"The card was “{hand.card.label}”, but it believes what it is told.")
     return Guide(news, "The next card is on its way.")

@@ -5,6 +5,7 @@ Looking costs nothing: the trial on show stops at its reading, and only a key en
 
 from typing import Literal, NamedTuple
 
+from mark1.cards import Deck
 from mark1.frontpanel.bench import Bench
 from mark1.frontpanel.stage import Take
 from mark1.machine.camera import Picture
@@ -21,6 +22,10 @@ class Card(NamedTuple):
     picture: Picture
     label: str | None = None
     is_drawn: bool = False
+
+    @classmethod
+    def of(cls, deck: Deck, number: int) -> "Card":
+        return cls(deck.images[number], str(deck.labels[number]))
 
 
 class Lesson(NamedTuple):
@@ -49,7 +54,7 @@ class Hand:
 
     @property
     def has_settled(self) -> bool:
-        """Whether the picture has had time to pass the relays, so that the answer is worth a word."""
+        """Whether the picture has had time to pass the cells and relays."""
         stage = self.bench.stage
         return stage.now >= min(stage.take.card_in + SETTLING_TICKS, stage.take.reading)
 

@@ -7,6 +7,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from mark1.frontpanel.saving import save_run
 from mark1.frontpanel.scope import scope_view
 from mark1.runs import Setup
 
-FRAME_S = 1 / 50
+FRAME_S, STILL_FRAME_S = 1 / 50, 0.1
 # After a stall, such as a laptop's sleep, the machine loses the time and does not leap.
 LONGEST_TICK_S = 0.25
 # A trace costs a replay, so one that keeps changing is redrawn only this often.
@@ -38,19 +39,24 @@ class Hub:
         self._pages: set[asyncio.Event] = set()
         self._key_holder: object = None
         self._traced_at = 0.0
-        self._busy = asyncio.Lock()
+        self._busy, self._stirred = asyncio.Lock(), asyncio.Event()
         self.publish()
 
     async def keep_time(self) -> None:
         """The machine's clock runs while a page is open."""
-        last = time.monotonic()
+        last, is_still = time.monotonic(), False
         while True:
+            if is_still:
+                self._stirred.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stirred.wait(), STILL_FRAME_S)
+                    last = time.monotonic()
             await asyncio.sleep(max(last + FRAME_S - time.monotonic(), 0.002))
-            now = time.monotonic()
+            now, frame = time.monotonic(), self.sections["frame"]
             if self._pages and not self._busy.locked():
                 self.console.tick(min(now - last, LONGEST_TICK_S))
                 self.publish()
-            last = now
+            last, is_still = now, frame == self.sections["frame"]
 
     async def updates(self) -> AsyncGenerator[str, None]:
         """Messages for one page: everything, then what changes. A slow page skips frames."""
@@ -89,7 +95,7 @@ class Hub:
     async def drop(self, data: bytes) -> None:
         """Show an uploaded picture."""
         async with self._busy:
-            deck = self.console.bench.book.session.decks.training
+            deck = self.console.deck
             shape = self.console.bench.first.settings.shape
             self.console.drop(
                 await asyncio.to_thread(picture_from_bytes, data, shape, treatment=deck.treatment)
@@ -102,8 +108,7 @@ class Hub:
             self.console.release()
 
     def publish(self) -> None:
-        console, bench = self.console, self.console.bench
-        deck = bench.book.session.decks.training
+        console, bench, deck = self.console, self.console.bench, self.console.deck
         is_new = self._renew("machine", (bench,), lambda: views.machine_view(console))
         self._renew("tray", (deck,), lambda: views.tray_view(deck))
         self._renew("own", (console.own_cards,), lambda: views.own_view(console))
@@ -114,7 +119,7 @@ class Hub:
             if self._renew("scope", shown, lambda: scope_view(console.probed, bench)):
                 self._traced_at = time.monotonic()
         self._renew("frame", (object(),), lambda: views.frame_view(console))
-        for changed in self._pages:
+        for changed in (self._stirred, *self._pages):
             changed.set()
 
     def _renew(self, name: str, sources: tuple[object, ...], view: Callable[[], Any]) -> bool:

@@ -15,6 +15,7 @@ SETTLED_TICKS = ticks(0.06)
 # Flat out, as many trials go by between two frames as fit in this much processor time.
 FAST_FRAME_S = 0.02
 MOST_AT_ONCE = 500
+MOST_BEHIND_TICKS = ticks(0.5)
 
 
 class Routine:
@@ -25,13 +26,12 @@ class Routine:
         self.is_paused = False
         self.last_card: Card | None = None
         self._batch = 20.0
-        self._stirred_at = 0
+        self._stirred_at = self._behind = 0
         bench.show(Take.routine(bench.book))
 
     @property
     def card(self) -> Card:
-        take, deck = self.bench.stage.take, self.bench.book.session.decks.training
-        return Card(take.picture, str(deck.labels[take["card"]]))
+        return Card.of(self.bench.book.session.decks.training, self.bench.stage.take["card"])
 
     @property
     def is_slowed(self) -> bool:
@@ -55,17 +55,22 @@ class Routine:
         stage = self.bench.stage
         began, take = stage.now, stage.take
         target = began + max(ticks(seconds * (SLOW_MOTION if self.is_slowed else 1)), 1)
+        self.bench.swing((target - began) / TICKS_PER_S)
+        target += self._behind
         if self.speed == "slow":
             marks = (take.card_in, take.reading, stage.end)
             target = min([target, *(mark for mark in marks if mark > began)])
         stage.run_to(target)
-        self.bench.swing((target - began) / TICKS_PER_S)
         if stage.machine.s_units.edge_count or stage.machine.a_units.edge_count:
             self._stirred_at = stage.now
+        self._behind = 0
         if stage.now >= stage.end:
-            whole, rest = divmod(target - stage.end, max(stage.end - take.start, 1))
-            self._enter(1 + min(whole, MOST_AT_ONCE))
-            self.bench.stage.run_to(self.bench.stage.now + rest)
+            # At a high card rate several trials go by between two frames.
+            longest = take.reading + take["hold"] - take.start
+            self._enter(1 + min((target - stage.end) // longest, MOST_AT_ONCE))
+            if self.last_card is None:
+                self.bench.stage.run_to(target)
+                self._behind = min(max(target - self.bench.stage.now, 0), MOST_BEHIND_TICKS)
 
     def finish(self) -> None:
         """Enter the trial on show if its key is down, so that no pot is seen to turn back."""
@@ -74,15 +79,16 @@ class Routine:
 
     def _race(self) -> None:
         began = time.process_time()
-        self._enter(int(self._batch))
+        self._enter(min(int(self._batch), max(self.bench.next_sample - self.bench.book.trial, 1)))
         self.bench.stage.run_to(self.bench.stage.take.reading)
         is_over = time.process_time() - began > FAST_FRAME_S
         self._batch = min(max(self._batch * (0.8 if is_over else 1.2), 20), MOST_AT_ONCE)
 
     def _enter(self, count: int) -> None:
-        bench, card = self.bench, self.card
-        bench.routine(1 if self.is_single else count)
+        bench = self.bench
+        rows = bench.routine(1 if self.is_single else count)
         if self.is_single or bench.book.session.is_finished:
-            self.last_card = card
+            deck = bench.book.setup.decks[rows["deck"][-1]].training
+            self.last_card = Card.of(deck, rows["card"][-1])
         else:
             bench.show(Take.routine(bench.book))

@@ -19,7 +19,7 @@ def save_run(record: Setup, out: Path | None = None) -> Path:
 
 
 def rescue_run(record: Setup) -> Path:
-    """Save for the last time: if runs/ cannot be written, a temporary folder is better than none."""
+    """The last chance to save: if runs/ cannot be written, a temporary folder will do."""
     try:
         return save_run(record)
     except (InputError, OSError):

@@ -40,12 +40,15 @@ def scope_view(part: Part, bench: Bench) -> dict[str, Any]:
     trials, needles = [], None
     for played in takes:
         stage = Stage(played)
+        if needles is None:
+            # One tick brings up the buses, so that the needles start from where those stand.
+            stage.run_to(stage.now + 1)
         recorder = Recorder(stage.machine, names)
         if needles is not None:
             recorder.restore(recorder.state() | {"needles": needles})
         stage.run_to(played.reading + played["hold"])
         needles = recorder.state()["needles"]
-        pieces.append(recorder.read().uncut())
+        pieces.append(list(recorder.read().values()))
         trials.append(_marks(played, stage.end))
     return {
         "part": {"kind": part.kind, "index": part.number, "r": part.r},
@@ -62,7 +65,7 @@ def _probes(part: Part, machine: Machine) -> tuple[str, list[str]]:
         return f"R-unit {r}", [f"r[{r}].volts", f"r[{r}].meter"]
     is_bias = n == len(machine.plugboard)
     if part.kind == "pot" or (part.kind == "unit" and is_bias):
-        title = f"Bias pot, R-unit {r}" if is_bias else f"Pot {n}, R-unit {r}"
+        title = f"Bias, R{r}" if is_bias else f"Pot {n}, R{r}"
         return title, [f"pot[{n},{r}].position", f"pot[{n},{r}].motor"]
     if part.kind == "unit" and machine.a_units.count:
         return f"A-unit {n}", [f"a[{n}].volts", f"a[{n}].on"]

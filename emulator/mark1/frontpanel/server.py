@@ -30,6 +30,7 @@ class Panel:
             log_config=None,
             access_log=False,
             proxy_headers=False,
+            timeout_graceful_shutdown=3,
             ws_max_size=MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False,
         )

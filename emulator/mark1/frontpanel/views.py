@@ -10,6 +10,7 @@ from mark1.cards import Deck
 from mark1.devices.cds_cell import REFERENCE_LUX
 from mark1.frontpanel import controls
 from mark1.frontpanel.console import Console
+from mark1.frontpanel.dealing import dealing_order
 from mark1.frontpanel.guide import answer, guide, turning
 from mark1.frontpanel.hand import Hand
 from mark1.frontpanel.routine import Routine
@@ -17,6 +18,7 @@ from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
 from mark1.machine.bank import Records
 from mark1.machine.clock import TICKS_PER_S
+from mark1.runs import Setup
 from mark1.streams import stream
 
 View = dict[str, Any]
@@ -36,7 +38,7 @@ def packed(array: ArrayLike, kind: type = np.uint8) -> str:
 
 def machine_view(console: Console) -> View:
     """What holds for as long as this machine is on the bench."""
-    setup, settings = console.bench.book.setup, console.bench.first.settings
+    setup, settings = console.bench.first, console.bench.first.settings
     units, cells = np.nonzero(setup.plugboard)
     some = stream(0, "cords drawn").permutation(len(units))[:CORDS_DRAWN]
     units, cells = units[some], cells[some]
@@ -57,21 +59,15 @@ def machine_view(console: Console) -> View:
         "railVolts": settings.r_units.rail_volts,
         "cordCount": int(np.count_nonzero(setup.plugboard)),
         "cords": np.column_stack([cells, units, setup.plugboard[units, cells]]).tolist(),
+        "events": _events(setup),
         "ranges": controls.ranges(settings),
     }
 
 
 def tray_view(deck: Deck) -> View:
-    """Some different cards to pick from, with the labels in turn."""
-    rank = np.zeros(len(deck), int)
-    for label in np.unique(deck.labels):
-        has_it = deck.labels == label
-        rank[has_it] = np.arange(has_it.sum())
-    chosen = np.argsort(rank, kind="stable")[: 4 * TRAY_CARDS]
-    distinct = {(deck.images[n].tobytes(), deck.labels[n]): int(n) for n in chosen}
     cards = [
         {"number": n, "label": str(deck.labels[n]), "picture": packed(deck.images[n])}
-        for n in list(distinct.values())[:TRAY_CARDS]
+        for n in dealing_order(deck)[:TRAY_CARDS]
     ]
     return {"count": len(deck), "cards": cards}
 
@@ -112,6 +108,12 @@ def frame_view(console: Console) -> View:
         "guide": guide(console)._asdict(),
         "isUnsaved": bench.is_unsaved,
     }
+
+
+def _events(setup: Setup) -> list[tuple[int, str]]:
+    """The trials before which the scenario does something, each with the first thing it does."""
+    timed = [event for event in reversed(setup.events) if event.at_trial is not None]
+    return list({event.at_trial or 0: event.action.replace("_", " ") for event in timed}.items())
 
 
 def _cell_response(machine: Machine) -> Any:

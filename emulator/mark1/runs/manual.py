@@ -43,9 +43,9 @@ class Logbook:
     def open(self) -> Session:
         return reopened(self.setup, self.snapshot)
 
-    def go_on(self) -> None:
-        """Lift the scenario's end."""
-        self._take_up(_lasting(self.setup, MAX_TRIALS))
+    def go_on(self, trials: int) -> None:
+        """Put the end `trials` from now, whatever the scenario said."""
+        self._take_up(_lasting(self.setup, min(self.trial + trials, MAX_TRIALS)))
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls before the next trial. All turns between two trials make one event."""

@@ -16,14 +16,17 @@ const LAMP_SHARE = 0.38;
 const board = new Board($("units"), (pen, width, height, look) => {
   const flags = (look >> 4) & 31;
   const place = ((look >> 9) - FULL_TURN) / FULL_TURN;
-  const size = Math.min(width, height / TALLNESS);
-  const [x, y, radius] = [width / 2, height / 2 + 0.27 * size, 0.41 * size];
+  // The lamp stands above its pot, or beside it where that leaves more room.
+  const isWide = board.across > board.down;
+  const size = isWide ? Math.min(height, width / TALLNESS) : Math.min(width, height / TALLNESS);
+  const along = (by) => [width / 2 + isWide * by * size, height / 2 + !isWide * by * size];
+  const [[x, y], radius] = [along(0.27), 0.41 * size];
   if (flags & PROBED) slab(pen, 0, 0, width, height, 0.2 * size, "#4fae78");
-  lamp(pen, x, height / 2 - 0.48 * size, 0.31 * size, look & 15);
+  lamp(pen, ...along(-0.48), 0.31 * size, look & 15);
   if (!(flags & FITTED)) return;
   if (flags & AT_STOP) slab(pen, x - 0.47 * size, y - 0.47 * size, 0.94 * size, 0.94 * size, 0.15 * size, "#fff");
   // Colour goes as the root of the position, so that a single step shows.
-  disc(pen, x, y, radius, weightColour("#2c3431", Math.sign(place) * Math.abs(place) ** 0.5));
+  disc(pen, x, y, radius, weightColour("#2c3431", Math.sign(place) * Math.abs(place) ** 0.4));
   const tip = [x + radius * Math.sin(place * SWEEP), y - radius * Math.cos(place * SWEEP)];
   const pointer = flags & BROKEN ? "#ff2d2d" : place ? "#f6f1e0" : "#8a938d";
   line(pen, [[x, y], tip], Math.abs(place) > 0.5 && !(flags & BROKEN) ? "#111" : pointer, 0.12 * size);
@@ -63,7 +66,7 @@ watch(["machine", "size", "frame", "scope"], ({ machine, frame, scope }) => {
 $("units").onclick = (event) => {
   const part = board.partAt(event);
   if (!part || part.index >= state.machine.sources) return;
-  const kind = part.depth < LAMP_SHARE ? "unit" : "pot";
+  const kind = (board.across > board.down ? part.x : part.y) % 1 < LAMP_SHARE ? "unit" : "pot";
   send({ do: "probe", kind, index: part.index, r: state.frame.potsOf });
 };
 

@@ -32,14 +32,13 @@ export class Board {
     });
   }
 
-  /** The part under a pointer, and how far down it the pointer is, from 0 to 1; or null. */
+  /** The part under a pointer, with the pointer's place in columns and rows; or null. */
   partAt({ clientX, clientY }) {
     const box = this.canvas.getBoundingClientRect();
     const x = ((clientX - box.left) * devicePixelRatio - this.left) / this.across;
     const y = ((clientY - box.top) * devicePixelRatio - this.top) / this.down;
     if (!(x >= 0 && x < this.columns && y >= 0 && y < this.rows)) return null;
-    const [row, column] = [Math.floor(y), Math.floor(x)];
-    return { x, y, index: row * this.columns + column, depth: y - row };
+    return { x, y, index: Math.floor(y) * this.columns + Math.floor(x) };
   }
 
   sprite(look, width, height) {

@@ -4,6 +4,10 @@ import { $, count, press, write } from "./dom.js";
 import { send, state, watch } from "./link.js";
 
 const TRAVEL = 1000;
+const SEND_EVERY_MS = 50;
+// For this long after a hand has moved a slider, frames that are still on their way leave it alone.
+const IN_HAND_MS = 500;
+const [sentAt, movedAt] = [{}, {}];
 const same = (value) => value;
 const rounded = (value, digits) => Number(value.toPrecision(digits));
 
@@ -15,10 +19,16 @@ const KNOBS = {
 };
 
 for (const [knob, { to, from }] of Object.entries(KNOBS)) {
-  $(knob).step = 5;
+  $(knob).step = 10;
+  let timer = null;
   $(knob).oninput = () => {
-    const [low, high] = state.machine.ranges[knob].map(to);
-    send({ do: "turn", knob, value: from(low + ((high - low) * $(knob).value) / TRAVEL) });
+    const wait = Math.max((sentAt[knob] ?? 0) + SEND_EVERY_MS - performance.now(), 0);
+    movedAt[knob] = performance.now();
+    timer ??= setTimeout(() => {
+      const [low, high] = state.machine.ranges[knob].map(to);
+      send({ do: "turn", knob, value: from(low + ((high - low) * $(knob).value) / TRAVEL) });
+      [timer, sentAt[knob]] = [null, performance.now()];
+    }, wait);
   };
 }
 
@@ -40,7 +50,7 @@ watch(["machine", "frame"], ({ machine, frame }) => {
     const [low, high] = machine.ranges[knob].map(to);
     const value = frame.controls[knob];
     write(`${knob}-value`, show(value));
-    const isInHand = document.hasFocus() && document.activeElement === $(knob);
+    const isInHand = performance.now() < (movedAt[knob] ?? -Infinity) + IN_HAND_MS;
     if (!isInHand) $(knob).value = (TRAVEL * (to(value) - low)) / (high - low);
   }
   press($("transport").children, ({ dataset }) => dataset.pace === frame.pace);

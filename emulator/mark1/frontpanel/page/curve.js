@@ -9,7 +9,7 @@ let view;
 
 watch(["machine", "size"], () => (view = surface($("curve"))));
 
-watch(["machine", "size", "curve"], ({ curve }) => {
+watch(["machine", "size", "curve"], ({ machine, curve }) => {
   const { pen, width, height, rem } = view;
   const [left, right, top, bottom] = [2.9 * rem, width - 0.9 * rem, 0.9 * rem, height - 1.6 * rem];
   const [trial, score, twinScore] = curve.at(-1) ?? [0];
@@ -24,6 +24,11 @@ watch(["machine", "size", "curve"], ({ curve }) => {
   label("0", left, bottom + 0.85 * rem);
   label(count(end / 2), (left + right) / 2, bottom + 0.85 * rem);
   label(`${count(end)} trials`, right + 0.4 * rem, bottom + 0.85 * rem, "right");
+  for (const [when, action] of machine.events.filter(([when]) => when <= trial)) {
+    const [x, isLate] = [at(when, 0)[0], when > end / 2];
+    line(pen, [at(when, 0), at(when, 1)], "#8c4a35", 1);
+    text(pen, action, x + (isLate ? -0.3 : 0.3) * rem, bottom - 0.7 * rem, 0.8 * rem, COLOURS.plus, isLate ? "right" : "left");
+  }
   write("score", curve.length ? percent(score) : "");
   write("twin-score", curve.length ? percent(twinScore) : "");
   if (!curve.length) return;

@@ -8,9 +8,9 @@ watch(["machine"], ({ machine }) => {
   if (!machine.scenarios.includes(machine.name)) options.push(make("option", { disabled: true }, machine.name));
   $("scenario").replaceChildren(...options);
   $("scenario").value = machine.name;
-  const build = `${machine.model}, seed ${machine.seed}`;
-  write("description", machine.description ? `${machine.description} · ${build}` : build);
-  $("description").title = $("description").textContent;
+  write("description", machine.description);
+  write("build", `Model ${machine.model}, seed ${machine.seed}`);
+  $("description").title = machine.description;
 });
 
 watch(["frame"], ({ frame }) => $("save").classList.toggle("unsaved", frame.isUnsaved));

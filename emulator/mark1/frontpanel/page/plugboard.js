@@ -69,7 +69,7 @@ function hang([cell, unit, sign], opacity, thickness) {
   pen.globalAlpha = opacity;
   pen.beginPath();
   pen.moveTo(x0, y0);
-  pen.bezierCurveTo(x0, y0 + 0.4 * height, belly, Math.min(y1 + 0.2 * height, height + rem), x1, y1);
+  pen.bezierCurveTo(Math.min(Math.max(x0 - 1.6 * sway, 0), width), y0 + 0.3 * height, belly, Math.min(y1 + 0.2 * height, height + rem), x1, y1);
   stroke(pen, colour, thickness);
   for (const [x, y] of [[x0, y0], [x1, y1]]) disc(pen, x, y, 0.1 * rem + thickness / 2, colour);
 }

@@ -2,7 +2,7 @@
 
 import { $, count, make, write } from "./dom.js";
 import { send, watch } from "./link.js";
-import { COLOURS, line, slab, stroke, surface, text } from "./paint.js";
+import { COLOURS, disc, line, slab, stroke, surface, text } from "./paint.js";
 
 const SWING = 0.72;
 const INK = "#2a2416";
@@ -15,12 +15,16 @@ export function meaning({ labels, codes }, r) {
 }
 
 watch(["machine"], ({ machine }) => {
+  const isSingle = machine.inUse === 1 && machine.rUnits <= 8;
+  $("meters").classList.toggle("single", isSingle);
   meters = Array.from({ length: machine.rUnits }, (_, r) => {
     const [canvas, lamp, isUsed] = [make("canvas"), make("i"), r < machine.inUse];
-    const name = (isUsed && meaning(machine, r).lit) || `R${r}`;
+    const { lit, dark } = isUsed ? meaning(machine, r) : {};
+    const names = isSingle && lit && dark ? [`lit: ${lit}`, `dark: ${dark}`] : [lit ?? `R${r}`];
     const title = isUsed ? `R-unit ${r}` : `R-unit ${r} is not needed for these labels`;
     const onclick = () => send({ do: "probe", kind: "meter", r });
-    const button = make("button", { title, onclick, disabled: !isUsed }, canvas, lamp, make("span", {}, name));
+    const captions = names.map((name) => make("span", {}, name));
+    const button = make("button", { title, onclick, disabled: !isUsed }, canvas, lamp, ...captions);
     return { button, canvas, lamp };
   });
   $("meters").style.setProperty("--across", Math.ceil(Math.sqrt(machine.rUnits / 2)));
@@ -52,33 +56,41 @@ function clockFace(seconds) {
 }
 
 function drawMeter({ pen, width, height, rem }, volts, rail) {
-  const tall = Math.min(height, 0.8 * width);
-  const [top, bezel] = [(height - tall) / 2, 0.2 * rem];
-  const radius = Math.min(0.56 * width, 0.95 * tall);
-  const [x, y] = [width / 2, top + 0.24 * tall + radius];
-  const at = (share, reach) => [x + reach * radius * Math.sin(share * SWING), y - reach * radius * Math.cos(share * SWING)];
+  const tall = Math.min(height, 0.72 * width);
+  const wide = Math.min(width, 1.75 * tall);
+  const [left, top, bezel] = [(width - wide) / 2, (height - tall) / 2, 0.045 * tall];
+  const isLarge = tall > 6 * rem;
+  const radius = Math.min(0.54 * wide, 0.9 * tall);
+  const [x, y] = [width / 2, top + (isLarge ? 0.31 : 0.25) * tall + radius];
+  const at = (share, reach) => [
+    x + reach * radius * Math.sin(share * SWING),
+    y - reach * radius * Math.cos(share * SWING),
+  ];
   const face = pen.createLinearGradient(0, top, 0, top + tall);
-  face.addColorStop(0, "#cfc39d");
-  face.addColorStop(0.25, "#f5eed8");
+  face.addColorStop(0, "#c9bc94");
+  face.addColorStop(0.2, "#f5eed8");
   face.addColorStop(1, "#e6d9b0");
   pen.clearRect(0, 0, width, height);
-  slab(pen, 0, top, width, tall, 0.4 * rem, COLOURS.well);
+  slab(pen, left, top, wide, tall, 2 * bezel, COLOURS.well);
   pen.save();
-  slab(pen, bezel, top + bezel, width - 2 * bezel, tall - 2 * bezel, 0.25 * rem, face);
+  slab(pen, left + bezel, top + bezel, wide - 2 * bezel, tall - 2 * bezel, bezel, face);
   pen.clip();
   for (const [end, colour] of [[-1, "#2b86bd"], [1, "#dd5c2c"]]) {
     pen.beginPath();
-    pen.arc(x, y, 0.96 * radius, -Math.PI / 2, -Math.PI / 2 + end * SWING, end < 0);
-    stroke(pen, colour, 0.07 * radius);
+    pen.arc(x, y, 0.95 * radius, -Math.PI / 2, -Math.PI / 2 + end * SWING, end < 0);
+    stroke(pen, colour, 0.06 * radius);
   }
-  for (let mark = -6; mark <= 6; mark++) {
-    line(pen, [at(mark / 6, 0.92), at(mark / 6, mark % 3 ? 1.04 : 1.11)], INK, 0.05 * rem);
+  const marks = isLarge ? 15 : 3;
+  for (let mark = -marks; mark <= marks; mark++) {
+    const isMajor = mark % (marks / 3) === 0;
+    line(pen, [at(mark / marks, 0.92), at(mark / marks, isMajor ? 1.07 : 1.02)], INK, (isMajor ? 0.012 : 0.005) * radius);
+    const figure = `${["−", "", "+"][Math.sign(mark) + 1]}${Number(((rail * Math.abs(mark)) / marks).toPrecision(3))}`;
+    if (isLarge && isMajor) text(pen, figure, ...at(mark / marks, 1.15), 0.09 * radius, INK);
   }
-  if (tall > 2.6 * rem) {
-    for (const end of [-1, 1]) text(pen, `${end < 0 ? "−" : "+"}${rail}`, x + end * 0.55 * radius, y - 0.52 * radius, 0.72 * rem, INK);
-    text(pen, "V", x, y - 0.62 * radius, 0.72 * rem, "#8b8060");
-  }
+  if (isLarge) text(pen, "SUMMING BUS · VOLTS", x, y - 0.56 * radius, 0.072 * radius, "#7d7252");
   // The needle meets a peg just past the end of the scale.
-  line(pen, [[x, y], at(Math.min(Math.max(volts / rail, -1.08), 1.08), 1.1)], "#14110a", 0.11 * rem);
+  const share = Math.min(Math.max(volts / rail, -1.06), 1.06);
+  line(pen, [[x, y], at(share, 1.06)], "#14110a", Math.max(0.016 * radius, 0.1 * rem));
+  disc(pen, x, y, y - top - 0.84 * tall, "#1d2220");
   pen.restore();
 }

@@ -1,0 +1,230 @@
+"""What a visitor's actions do to the machine, with no server or browser between."""
+
+import base64
+import json
+
+import numpy as np
+import pytest
+
+import mark1
+from mark1.frontpanel import controls, views
+from mark1.frontpanel.console import Console
+from mark1.frontpanel.guide import guide
+from mark1.frontpanel.hand import LINGER_S
+from mark1.frontpanel.hub import Hub
+from mark1.frontpanel.lessons import Lessons
+from mark1.frontpanel.scope import Part, scope_view
+from mark1.settings.shipped import shipped
+
+CIRCLE, SQUARE = 0, 1
+
+
+def console_for(*arguments, **options):
+    return Console(Lessons(*arguments, **options))
+
+
+def hold(console, key, seconds):
+    console.press(key)
+    console.tick(seconds)
+    console.release()
+
+
+def weights(console):
+    return console.bench.stage.machine.pots.weights[:, 0]
+
+
+def shown(console, name, kind=np.uint8):
+    return np.frombuffer(base64.b64decode(views.frame_view(console)[name]), kind)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_following_the_guide_teaches_squares_from_circles_within_two_minutes(seed):
+    # A newcomer who reads for two seconds before each key, and holds it for an uneven time.
+    console, holds, spent_s = console_for(seed=seed), np.random.default_rng(seed), 0.0
+    while spent_s < 120:
+        console.tick(2.0)
+        advice = guide(console)
+        if advice.key is None:
+            break
+        seconds = holds.uniform(0.2, 1.5) if advice.advice.startswith("Hold") else 0.2
+        hold(console, ("circle", "square").index(advice.key), seconds)
+        console.tick(LINGER_S)
+        spent_s += 2.0 + seconds + LINGER_S
+    assert advice.news.startswith("It has learned")
+    assert console.bench.curve[0].accuracy == 0.5
+
+
+def test_looking_at_cards_leaves_no_record():
+    console = console_for()
+    for _ in range(3):
+        console.deal()
+        console.tick(30.0)
+    frame = views.frame_view(console)
+    assert (frame["trials"], frame["clock"], frame["isUnsaved"]) == (0, 0, False)
+    assert shown(console, "sLamps").any()
+
+
+@pytest.mark.parametrize(("seconds", "steps"), [(0.0, 1), (0.05, 1), (0.6, 3)])
+def test_the_firing_units_turn_for_as_long_as_the_key_is_held_and_a_tap_is_one_pulse(
+    seconds, steps
+):
+    console = console_for(model="ideal")
+    hold(console, SQUARE, seconds)
+    console.tick(0.2 - min(seconds, 0.2))
+    firing = shown(console, "aLamps") > 0
+    assert firing.sum() > 20
+    assert weights(console) == pytest.approx(steps * firing)
+    assert views.frame_view(console)["answer"] == "square"
+
+
+def test_a_key_that_agrees_turns_nothing_and_brings_the_next_card():
+    console = console_for()
+    console.deal()
+    assert console.operator.card.label == "circle"
+    hold(console, CIRCLE, 0.5)
+    frame = views.frame_view(console)
+    assert (frame["trials"], frame["corrections"]) == (1, 0)
+    assert "no motor turns" in frame["guide"]["news"]
+    assert not weights(console).any()
+    console.tick(LINGER_S)
+    assert console.operator.card.label == "square"
+
+
+def test_a_key_left_down_drives_the_pots_to_their_stops_and_then_comes_up():
+    console = console_for()
+    console.press(SQUARE)
+    console.tick(10.0)
+    flags = shown(console, "potFlags")
+    assert np.array_equal(flags & views.AT_STOP > 0, shown(console, "aLamps") > 0)
+    assert "end stops" in guide(console).news
+    console.tick(10.0)
+    assert console.operator.key is None
+    assert console.bench.book.record().script["hold"].tolist() == [12_000_000]
+
+
+def test_a_drawing_takes_the_label_of_the_last_key_held_for_it():
+    console = console_for()
+    size = len(console.deck)
+    console.draw(range(100, 260), on=True)
+    for key in (SQUARE, CIRCLE):
+        hold(console, key, 0.3)
+    assert console.own_deck().labels.tolist() == ["circle"]
+    assert console.deck.labels[size:].tolist() == ["circle"]
+    assert np.flatnonzero(console.own_deck().images).tolist() == list(range(100, 260))
+
+
+def test_a_wrong_key_teaches_the_wrong_answer_but_does_not_rename_a_card_of_the_deck():
+    console = console_for()
+    labels = console.deck.labels.copy()
+    console.deal()
+    hold(console, SQUARE, 0.3)
+    assert "believes what it is told" in guide(console).advice
+    assert np.array_equal(console.deck.labels, labels)
+
+
+def test_the_camera_inverts_the_card_and_the_switches_bypass_it():
+    console = console_for(model="ideal")
+    console.draw([0, 1, 20], on=True)
+    assert np.flatnonzero(shown(console, "cells") > 127).tolist() == [379, 398, 399]
+    console.change({"lamps.volts": 0.0, "controls.input": "switches"})
+    assert not shown(console, "cells").any()
+    assert np.flatnonzero(shown(console, "sLamps")).tolist() == [0, 1, 20]
+
+
+def test_dimming_the_lamps_blinds_the_machine_in_the_middle_of_a_trial_but_not_its_twin():
+    console = console_for("e-vs-x")
+    while console.bench.stage.phase != "look":
+        console.tick(0.1)
+    console.tick(0.2)
+    assert shown(console, "sLamps").any()
+    clock = views.frame_view(console)["clock"]
+    console.change(controls.turned("light", 60, console.bench.first.settings))
+    assert not shown(console, "sLamps").any()
+    assert views.frame_view(console)["clock"] == clock
+    console.run("fast")
+    while not console.has_ended:
+        console.tick(0.02)
+    assert console.bench.curve[-1].accuracy < 0.65 < 0.95 < console.bench.curve[-1].twin_accuracy
+
+
+def test_real_time_keeps_the_machines_clock_with_the_walls_at_any_card_rate():
+    for rate in (15, 3000):
+        console = console_for("hasty-operator")
+        console.change(controls.turned("rate", rate, console.bench.first.settings))
+        for _ in range(60):
+            console.tick(0.1)
+        assert views.frame_view(console)["clock"] == pytest.approx(6.0, rel=0.1)
+
+
+def test_slow_motion_shows_the_cells_rise_and_the_relays_pull_in_one_after_another():
+    console = console_for("e-vs-x")
+    console.run("slow", is_single=True)
+    lit, was_moving = set(), False
+    while not console.bench.book.trial:
+        console.tick(0.05)
+        lamps = shown(console, "sLamps")
+        lit.add(int(np.count_nonzero(lamps & views.LAMP_LEVELS)))
+        was_moving |= bool((lamps & views.MOVING).any())
+    assert was_moving
+    assert len(lit) > 4
+    assert views.frame_view(console)["pace"] == "pause"
+
+
+def test_a_pause_holds_the_clock_and_a_key_for_a_passing_card_only_stops_the_operator():
+    console = console_for("e-vs-x")
+    console.tick(0.5)
+    console.pause()
+    console.tick(5.0)
+    assert views.frame_view(console)["clock"] == 0.5
+    hold(console, 1, 0.5)
+    assert console.bench.book.trial == 0
+    assert views.frame_view(console)["card"]
+
+
+def test_the_scope_shows_a_pot_turning_at_its_motors_speed():
+    console = console_for(model="ideal")
+    hold(console, SQUARE, 1.0)
+    unit = int(np.argmax(weights(console)))
+    view = scope_view(Part("pot", unit, 0), console.bench)
+    position, key = view["traces"][0], view["trials"][0]
+    times = [key["read"], key["read"] + 0.4, key["end"], key["end"] + 1]
+    steps = np.interp(times, position["times"], position["values"])
+    assert steps == pytest.approx([0, 2, 5, 5], abs=0.01)
+
+
+def test_the_scope_gives_a_units_own_cords():
+    console = console_for()
+    cells, _, signs = np.transpose(scope_view(Part("unit", 7, 0), console.bench)["cords"])
+    row = console.bench.first.plugboard[7]
+    assert cells.tolist() == np.flatnonzero(row).tolist()
+    assert signs.tolist() == row[cells].tolist()
+
+
+@pytest.mark.parametrize("scenario", shipped("scenario"))
+def test_every_shipped_scenario_can_be_watched_probed_and_taken_over(scenario):
+    console = console_for(scenario)
+    hub = Hub(console)
+    console.run("fast")
+    last = len(console.bench.stage.machine.a_units.parts) - 1
+    for part in (Part("cell", 0, 0), Part("unit", last, 0), Part("pot", last, 0)):
+        console.tick(0.02)
+        console.probe(part)
+        hub.publish()
+        assert all(trace["times"] for trace in json.loads(hub.sections["scope"])["traces"])
+    console.deal()
+    trials = console.bench.book.trial
+    hold(console, 1, 4.0)
+    hub.publish()
+    assert json.loads(hub.sections["frame"])["trials"] == trials + 1 > 3
+
+
+@pytest.mark.parametrize("labels", [[], ["a"], ["a", " a ", ""], ["a", "b" * 101], ["a", "b\x00c"]])
+def test_unusable_labels_are_refused(labels):
+    with pytest.raises(mark1.InputError, match="label"):
+        Lessons().with_labels(labels)
+
+
+def test_a_machine_too_large_to_draw_is_refused_before_it_is_built():
+    overrides = {"a_units.count": 50_000, "plugboard.max_cords_per_s_unit": 10_000}
+    with pytest.raises(mark1.InputError, match="room for 8,192 A-units"):
+        Lessons(overrides=overrides)

@@ -1,0 +1,153 @@
+"""Whatever is done at the panel, the saved run is the machine that was on the screen."""
+
+import csv
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import mark1
+from mark1.cards import write_deck
+from mark1.frontpanel import controls
+from mark1.frontpanel.console import Console
+from mark1.frontpanel.lessons import Lessons
+from mark1.frontpanel.saving import rescue_run, save_run
+from mark1.frontpanel.scope import Part, scope_view
+from mark1.runs import Replay, RunFolder, Session
+
+EVENTFUL = """
+cards = { kind = "left-right", count = 12 }
+operator = { break_every_trials = 4, error_rate = 0.2 }
+training = { trials = 9, curve_cards = 0 }
+events = [
+  { at_trial = 1, action = "wait", wait_s = 500 },
+  { at_s = 6.0, action = "set", values = { "operator.reinforce_s" = 0.5 } },
+  { at_s = 512.0, action = "wait", wait_s = 30 },
+  { at_trial = 3, action = "jam_motors", fraction = 0.3 },
+  { at_s = 560.0, action = "change_deck", cards = { kind = "left-right", count = 4 } },
+]
+"""
+
+steps = st.one_of(
+    st.tuples(st.sampled_from(["deal", "release", "pause", "clear", "settle"])),
+    st.tuples(st.just("tick"), st.sampled_from([0.01, 0.3, 3.0, 4.3, 20.0])),
+    st.tuples(st.just("press"), st.integers(0, 1)),
+    st.tuples(st.just("draw"), st.sampled_from([range(60, 200), range(150, 390)]), st.just(True)),
+    st.tuples(st.just("run"), st.sampled_from(["slow", "real", "fast"]), st.booleans()),
+    st.tuples(
+        st.just("change"),
+        st.sampled_from(
+            [
+                {"lamps.volts": 100.0},
+                {"operator.reinforce_s": 0.07},
+                {"operator.swap_s": 0.0, "operator.read_after_s": 0.02},
+                {"controls.input": "switches"},
+            ]
+        ),
+    ),
+)
+RACE, TEACH = (
+    [("run", "fast", False), *[("tick", 0.3)] * 10],
+    [("deal",), ("press", 1), ("tick", 3.0)],
+)
+
+
+def assert_same_machine(one, other):
+    assert one.now == other.now
+    assert one.settings.values()["operator.reinforce_s"] == other.settings.operator.reinforce_s
+    for name, array in one.state().items():
+        assert np.array_equal(array, other.state()[name]), name
+
+
+@settings(max_examples=25)
+@given(st.lists(steps, min_size=6, max_size=25))
+@example([*RACE, *TEACH, ("press", 0), ("change", {"lamps.volts": 100.0})])
+@example([*TEACH, *TEACH, *RACE])
+def test_any_sequence_of_actions_replays_exactly(tmp_path_factory, actions):
+    scenario = tmp_path_factory.mktemp("scenario") / "eventful.toml"
+    scenario.write_text(EVENTFUL)
+    console = Console(Lessons(scenario))
+    for name, *arguments in actions:
+        with suppress(mark1.InputError):
+            getattr(console, name)(*arguments)
+    console.settle()
+    assert scope_view(Part("meter", 0, 0), console.bench)["traces"]
+    book = console.bench.book
+    again = Session(book.record())
+    again.advance(10**6)
+    again.do_due_events()
+    assert again.trial == book.trial == console.bench.twin.trial
+    assert_same_machine(again.machine, book.session.machine)
+
+
+def test_a_scenario_watched_to_its_end_is_the_run_that_mark1_run_makes():
+    overrides = {"training.trials": 300}
+    console = Console(Lessons("hasty-operator", seed=3, overrides=overrides))
+    for speed in ("slow", "real", "fast"):
+        console.run(speed)
+        for _ in range(5):
+            console.tick(0.1)
+    while not console.has_ended:
+        console.tick(0.02)
+    saved = mark1.load(save_run(console.bench.book.record()))
+    plain = mark1.run("hasty-operator", seed=3, overrides=overrides)
+    assert np.array_equal(saved.trial_rows, plain.trial_rows)
+    assert np.array_equal(console.bench.twin.session.machine.pots.weights, plain.twin.weights)
+
+
+def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_commands(cli):
+    console = Console(Lessons("e-vs-x"))
+    console.run("fast")
+    for knob, value in [("light", 110), ("light", 105), ("rate", 300), ("pulse", 0.4)] * 3:
+        console.change(controls.turned(knob, value, console.bench.first.settings))
+        if knob == "pulse":
+            console.tick(0.02)
+    console.draw(range(100, 240), on=True)
+    for key in (0, 1):
+        console.press(key)
+        console.tick(0.7)
+    console.settle()
+    on_screen, trials = console.bench.stage.machine, console.bench.book.trial
+    folder = save_run(console.bench.book.record())
+
+    saved = mark1.load(folder)
+    assert len(saved.setup.events) == 3
+    assert saved.machine.settings.lamps.volts == 105
+    assert np.array_equal(saved.weights, on_screen.pots.weights)
+    assert saved.weights.any()
+    assert len(Replay(RunFolder.open(folder), 0).advance(trials)) == trials
+    assert (folder / "run.png").is_file()
+    write_deck(console.own_deck(), "drawn.npz")
+    for command in (
+        ["trace", folder, "r[0].volts", "--trial", trials - 1, "--out", "bus.csv"],
+        ["explain", folder, "--trial", trials - 1],
+        ["classify", folder, "drawn.npz"],
+    ):
+        finished = cli(*command)
+        assert finished.status == 0, finished.err
+    assert "X" in finished.out
+
+
+def test_own_labels_stay_text_in_the_saved_table():
+    console = Console(Lessons())
+    console.start(console.lessons.with_labels(["<b>", " =1+1"]), watch=False)
+    console.draw(range(100, 240), on=True)
+    console.press(1)
+    console.settle()
+    with (save_run(console.bench.book.record()) / "trials.csv").open() as file:
+        [row] = csv.DictReader(file)
+    assert (row["label"], row["answer"]) == ("'=1+1", "<b>")
+
+
+def test_teaching_is_rescued_elsewhere_when_runs_cannot_be_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    Path("runs").write_text("a file in the way")
+    console = Console(Lessons())
+    console.press(1)
+    console.settle()
+    with pytest.raises(mark1.InputError):
+        save_run(console.bench.book.record())
+    assert mark1.load(rescue_run(console.bench.book.record())).summary["corrections"] == 1
