@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
+from mark1.figures.trace_figure import colour_bar
 from mark1.machine.a_loops import SIGNAL
 from mark1.machine.bank import Floats
 from mark1.phrases import counted
@@ -40,7 +40,7 @@ def explain_figure(found: Findings) -> Figure:
         _grid(a_units, signals, "Signals to the pots")
     r_units, motors = bottom.subplots(1, 2)
     _r_units(r_units, found)
-    _motors(motors, found)
+    (_motors if found.row["reinforce_s"] else _idle_pots)(motors, found)
     return figure
 
 
@@ -61,14 +61,7 @@ def _cells(axes: Axes, found: Findings) -> None:
     _grid(axes, ohms, "Cells at the reading")
     image = axes.images[0]
     image.set(cmap="cividis_r", norm=LogNorm(ohms.min() / 1.05, ohms.max() * 1.05))
-    below = axes.inset_axes((0, -0.09, 1, 0.05))
-    is_wide = ohms.max() > 3 * ohms.min()
-    ticks = LogLocator(subs=(1, 2, 5), numticks=4) if is_wide else MaxNLocator(3)
-    axes.figure.colorbar(
-        image, below, orientation="horizontal", ticks=ticks, format=EngFormatter("Ω")
-    )
-    below.xaxis.set_minor_formatter(NullFormatter())
-    below.tick_params(labelsize=8)
+    colour_bar(image, axes.inset_axes((0, -0.09, 1, 0.05)), "horizontal")
 
 
 def _units(
@@ -118,6 +111,17 @@ def _r_units(axes: Axes, found: Findings) -> None:
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, fontsize=8, borderpad=0)
 
 
+def _idle_pots(axes: Axes, found: Findings) -> None:
+    pots, closed = found.machine.pots.parts, found.machine.a_units.levels[SIGNAL] > 0.5
+    groups = [pots["position"][pots["fitted"] & chosen] for chosen in (closed, ~closed)]
+    names = [f"{len(groups[0]):,} on a bus", f"{len(groups[1]):,} others"]
+    axes.hist(
+        groups, 31, histtype="stepfilled", stacked=True, color=[ANALOG, "#BBBBBB"], label=names
+    )
+    axes.set(title="Key not pressed: no motor ran", xlabel="Position (steps)", ylabel="Pots")
+    axes.legend(fontsize=8)
+
+
 def _motors(axes: Axes, found: Findings) -> None:
     pots, ran, held_s = found.machine.pots, found.drives != 0, found.row["reinforce_s"]
     before, fitted = pots.parts["position"], pots.parts["fitted"]
@@ -144,7 +148,7 @@ def _motors(axes: Axes, found: Findings) -> None:
             axes.axvline(side * pots.half_travel, color=ALERT, linestyle="--", linewidth=0.8)
     reach = 1.15 * max(np.abs(found.moved).max(), 1)
     title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
-    axes.set(title=title if held_s else "Key not pressed", ylim=(-reach, reach))
+    axes.set(title=title, ylim=(-reach, reach))
     axes.set(xlabel="Pot's position at the reading (steps)", ylabel="Moved (steps)")
     axes.legend(
         loc="lower center" if found.moved.sum() > 0 else "upper center",

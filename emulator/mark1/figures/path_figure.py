@@ -67,9 +67,10 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
             axes.fill_between(across(times), values, color=ANALOG, alpha=0.18, linewidth=0)
         if kind == "r.volts":
             times, values = _corners(recording[trace.name.replace("volts", "meter")], knots)
-            axes.plot(across(times), values, color=WARM, linewidth=1.6)
-            beside = {"transform": axes.transAxes, "size": 8, "weight": "bold"}
-            axes.text(1.006, 0.98, "meter", color=WARM, va="top", **beside)
+            axes.plot(across(times), values, color=WARM, linewidth=2.2, zorder=1.5)
+            is_high = path.levels[kind][0] > np.mean(axes.get_ylim())
+            beside = {"transform": axes.transAxes, "size": 8, "weight": "bold", "va": "center"}
+            axes.text(1.006, 0.08 if is_high else 0.92, "meter", color=WARM, **beside)
         if kind in path.levels:
             _levels(axes, kind, path.levels[kind])
         label_panel(axes, kind, trace.name)
@@ -87,15 +88,9 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
 
 def _stretches(recording: Recording, phases: dict[str, tuple[float, float]]) -> list[Stretch]:
     """Each phase opens with a close view that lasts until the relays are at rest."""
-    jumps = np.concatenate(
-        [
-            trace.times[1:-1] if trace.holds else trace.times[1:][np.diff(trace.times) == 0]
-            for trace in recording.values()
-        ]
-    )
     stretches = []
     for start_s, end_s in phases.values():
-        busy_s = jumps[(jumps > start_s) & (jumps < end_s)].max(initial=start_s) - start_s
+        busy_s = max(_at_rest(trace, start_s, end_s) for trace in recording.values()) - start_s
         is_key = (start_s, end_s) == phases["key held"]
         zoom_s = max(1.15 * busy_s, SHORTEST_ZOOM_S)
         width = 3.0 if (start_s, end_s) == phases["card in"] else 2.0
@@ -106,6 +101,15 @@ def _stretches(recording: Recording, phases: dict[str, tuple[float, float]]) -> 
             stretches.append(Stretch(start_s, end_s, start_s, width))
     start_s = phases["dark"][0]
     return stretches or [Stretch(start_s, start_s + SHORTEST_ZOOM_S, start_s, 1.0)]
+
+
+def _at_rest(trace: Trace, start_s: float, end_s: float) -> float:
+    """A trace's last jump in a phase. A graded signal has none, and rests within 5% of white."""
+    if trace.signal.kind == "s.level":
+        times = trace.times[np.abs(trace.values - trace.at(end_s, "left")) > 0.05]
+    else:
+        times = trace.times if trace.holds else trace.times[1:][np.diff(trace.times) == 0]
+    return float(times[(times > start_s) & (times < end_s)].max(initial=start_s))
 
 
 def _ticks(stretches: list[Stretch]) -> tuple[list[float], list[str]]:

@@ -1,12 +1,14 @@
 """Recorded signals on one time axis: a panel for each kind."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
+from matplotlib.image import AxesImage
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.machine.bank import Floats
@@ -134,7 +136,16 @@ def _picture(
     ]
     axes.set_ylabel("\n".join([title, *notes]).strip(), rotation=0, ha="right", va="center")
     if kind not in STATES:
-        bar = axes.figure.colorbar(image, cax=axes.inset_axes((1.01, 0, 0.015, 1)))
-        if kind == "cell.ohms":
-            bar.ax.yaxis.set_major_formatter(EngFormatter(sep=""))
-            bar.ax.yaxis.set_minor_formatter(NullFormatter())
+        colour_bar(image, axes.inset_axes((1.01, 0, 0.015, 1)), "vertical")
+
+
+def colour_bar(image: AxesImage, place: Axes, way: Literal["vertical", "horizontal"]) -> None:
+    """A picture on a logarithmic scale is one of ohms."""
+    bar = place.figure.colorbar(image, place, orientation=way)
+    place.tick_params(labelsize=8)
+    if isinstance(image.norm, LogNorm):
+        low, high = image.get_clim()
+        marks = (1,) if high > 30 * low else (1, 2, 5)
+        bar.locator = LogLocator(subs=marks) if high > 3 * low else MaxNLocator(3)
+        bar.formatter = EngFormatter("Ω")
+        bar.minorticks_off()

@@ -12,9 +12,8 @@ from mark1.machine.pots import CURRENT, LOAD
 from mark1.probes.solved import Curves, Solved
 from mark1.settings import Settings
 
-# A needle is sampled this often, in radians of its natural swing, but only so many times in a row.
+# A needle is sampled this often, in radians of its natural swing.
 NEEDLE_STEP_RAD = 0.05
-MOST_NEEDLE_SAMPLES = 2000
 # After this many of its time constants a needle has forgotten where it was, to 1 part in 1e12.
 FORGOTTEN_TAUS = 32
 
@@ -105,12 +104,12 @@ def meter_curves(solved: Solved, bus: Curves, needles: Floats) -> Curves:
     memory_s, meter = needle_memory_s(machine.settings), machine.settings.r_units
     if not memory_s:
         return bus
-    # A bus moves soon after the light changes, and a needle comes to rest soon after that.
-    moving_s = min(memory_s / 2, interval.span_s)
-    count = min(math.ceil(moving_s * meter.meter_rad_per_s / NEEDLE_STEP_RAD), MOST_NEEDLE_SAMPLES)
-    swing = np.linspace(0, moving_s, count + 1)
-    times = np.unique(np.concatenate([bus.times, swing, interval.dark_s + swing]))
-    times = times[times <= interval.span_s]
+    # From each point of the bus, sample evenly until the next, or until the needle is at rest.
+    step_s = NEEDLE_STEP_RAD / meter.meter_rad_per_s
+    firsts = np.unique(bus.times // step_s)
+    counts = np.minimum(np.diff(firsts, append=firsts[-1]), memory_s / 2 // step_s).astype(int)
+    steps = np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum()) + 1
+    times = np.union1d(bus.times, np.minimum(steps * step_s, interval.span_s))
     readings = np.empty((len(times), len(needles)))
     ballistics = float(meter.meter_damping_ratio), float(meter.meter_rad_per_s)
     volts = np.ascontiguousarray(bus.values)

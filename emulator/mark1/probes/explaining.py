@@ -61,6 +61,7 @@ class Findings:
                     "in_hysteresis_band": bool(
                         unit["off_level"] < bank.volts[r] <= unit["on_level"]
                     ),
+                    "at_rail": bool(abs(bank.volts[r]) >= unit["rail"]),
                     "ideal_volts": float(bank.amplified(r, *feeds)),
                 }
             )

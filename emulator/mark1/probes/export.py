@@ -61,17 +61,17 @@ def write_npz(recording: Recording, path: Path) -> None:
 def write_vcd(recording: Recording, path: Path) -> None:
     from vcd import VCDWriter
 
-    kinds = dict.fromkeys(signal.kind for signal in recording.signals)
-    notes = [f"{kind} in {KINDS[kind].unit}" for kind in kinds if KINDS[kind].unit]
+    shown = dict.fromkeys(signal.kind for signal in recording.signals)
+    notes = [f"{kind} in {KINDS[kind].unit}" for kind in shown if KINDS[kind].unit]
     notes.append("phase " + ", ".join(f"{code} {name}" for code, name in enumerate(PHASES)))
     comment = "; ".join(notes).replace("Ω", "ohms")
     start = round(recording.start_s * VCD_TICKS_PER_S)
     with written_whole(path) as scratch, scratch.open("w", encoding="ascii") as file:
         writer = VCDWriter(file, "1 ns", "", comment, "mark1", init_timestamp=start)
-        types = [_vcd_type(signal) for signal in recording.signals]
+        kinds = [_vcd_type(signal) for signal in recording.signals]
         variables = [
-            (writer.register_var(_scope(signal), signal.kind.partition(".")[2], *kind), kind[0])
-            for signal, kind in zip(recording.signals, types, strict=True)
+            writer.register_var(*_vcd_place(signal), *kind)
+            for signal, kind in zip(recording.signals, kinds, strict=True)
         ]
         for traces in recording.pieces(20_000):
             stairs = [_stairs(trace) for trace in traces]
@@ -80,8 +80,8 @@ def write_vcd(recording: Recording, path: Path) -> None:
             order = np.argsort(times, kind="stable")
             ticks = np.rint(times * VCD_TICKS_PER_S)
             for tick, number, value in np.column_stack([ticks, which, values])[order].tolist():
-                variable, kind = variables[int(number)]
-                writer.change(variable, int(tick), value if kind == "real" else int(value))
+                is_real = kinds[int(number)][0] == "real"
+                writer.change(variables[int(number)], int(tick), value if is_real else int(value))
         writer.close(round(recording.end_s * VCD_TICKS_PER_S))
 
 
@@ -125,11 +125,13 @@ def _vcd_type(signal: Signal) -> tuple[str, int]:
     return ("wire", 1) if signal.kind.endswith(".on") else ("real", 64)
 
 
-def _scope(signal: Signal) -> list[str]:
-    part = signal.kind.partition(".")[0]
+def _vcd_place(signal: Signal) -> tuple[list[str], str]:
+    """A scope and a name. The name repeats its part's, since viewers show it without the scope."""
+    part, quantity = signal.kind.split(".")
     if part not in SCOPES:
-        return ["mark1", part]
-    return ["mark1", SCOPES[part], "_".join([part, *map(str, signal.place)])]
+        return ["mark1", part], quantity
+    own = part + "_".join(map(str, signal.place))
+    return ["mark1", SCOPES[part], own], f"{own}_{quantity}"
 
 
 def _stairs(trace: Trace) -> Floats:

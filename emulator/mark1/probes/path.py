@@ -1,6 +1,6 @@
 """One way from a cell to a pot, through the parts that mattered most in a trial."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,10 +51,15 @@ def _r_unit(found: Findings) -> tuple[int, str]:
     units = found.r_units()
     wrong = [unit for unit in units if unit["on"] != unit["wanted"]]
     if wrong:
-        worst = max(wrong, key=lambda unit: abs(unit["margin_volts"]))
+        worst = max(wrong, key=_clearance)
         return worst["unit"], "was wrong" if len(wrong) == 1 else "was the most wrong"
-    nearest = min(units, key=lambda unit: abs(unit["margin_volts"]))
+    nearest = min(units, key=_clearance)
     return nearest["unit"], "was right" if len(units) == 1 else "was nearest to being wrong"
+
+
+def _clearance(unit: dict[str, Any]) -> tuple[float, float]:
+    """Buses that are at a rail have the same margin, so their sums decide among them."""
+    return abs(unit["margin_volts"]), abs(unit["sum_steps"])
 
 
 def _source(found: Findings, r: int) -> tuple[int, str]:

@@ -65,9 +65,10 @@ def window_of_time(folder: RunFolder, start_s: float | None, end_s: float | None
     if start_s is None and end_s is None:
         return Window(range(count), 0.0, last_s)
     if not 0 <= start < min(end, last_s):
+        until = "on" if end_s is None else f"to {end_s:g} s"
         raise InputError(
-            f"{folder.path} has nothing from {start:g} s to {'its end' if end_s is None else end}"
-            f"{'' if end_s is None else ' s'}. Choose a window between 0 and {last_s:g} s."
+            f"{folder.path} has nothing from {start:g} s {until}. "
+            f"Choose a window between 0 and {last_s:g} s."
         )
     end = min(end, last_s)
     stop = bisect.bisect_left(range(count), end, key=lambda trial: _times(folder, trial)[0])

@@ -68,11 +68,11 @@ class Sampler(Solved):
         volts = np.zeros((len(s_units.parts), len(parts)))
         volts[cords["cell"], column[cords["unit"]]] = cords["volts"]
         edges = s_units.switchings()
-        edges = edges[volts.any(axis=1)[edges["unit"]]]
+        edges = edges[np.isin(edges["unit"], cords["cell"])]
         first, noise = a_units.levels[SUM_BEFORE, parts], a_units.held_noise()[parts]
         sums = np.vstack([first, volts[edges["unit"]] * edges["change"][:, None]]).cumsum(axis=0)
         # Cords that change at one instant make one step.
-        last_of_instant = np.append(edges["time"][1:], np.inf)[: len(edges)] > edges["time"]
+        last_of_instant = np.diff(edges["time"], append=np.inf) > 0
         sums = sums[np.append(True, last_of_instant)]
         rows, which = np.nonzero(np.diff(sums, axis=0))
         times = edges["time"][last_of_instant][rows]

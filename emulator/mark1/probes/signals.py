@@ -27,7 +27,7 @@ KINDS = {
     "cell.lux": Kind("Light", "lx", True),
     "cell.ohms": Kind("Cell resistance", "Ω", False),
     "s.volts": Kind("S divider", "V", False),
-    "s.level": Kind("Graded signal", "of white", False),
+    "s.level": Kind("Graded signal", "", False),
     "s.on": Kind("S relay", "", True),
     "a.volts": Kind("A-unit sum", "V", True),
     "a.on": Kind("A relay", "", True),

@@ -14,7 +14,7 @@ from mark1.probes.thinning import POINT
 from mark1.runs import Session
 
 MAX_BYTES = 4_000_000_000
-MAX_TABLE_CELLS = 200_000_000
+MAX_TABLE_CELLS = 100_000_000
 # Up to this size a recording is held in memory, and beyond it on disk.
 IN_MEMORY_BYTES = 30_000_000
 POINT_BYTES = 16

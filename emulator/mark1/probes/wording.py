@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.machine.a_loops import SIGNAL
-from mark1.phrases import counted
+from mark1.phrases import counted, duration
 from mark1.probes.causes import A_CAUSES, S_CAUSES
 from mark1.probes.explaining import Findings
 
@@ -16,6 +16,8 @@ WIDTH = 100
 
 
 def seconds(time_s: float) -> str:
+    if time_s >= 120:
+        return duration(time_s)
     return f"{1000 * time_s:.3g} ms" if time_s < 0.9995 else f"{time_s:,.2f} s"
 
 
@@ -34,18 +36,19 @@ def reason(found: Findings) -> str:
     lamps, ideal, row = int(found.row["lamps"]), found.ideal_lamps(), found.row
     units = found.r_units()
     held = [u for u in units if u["in_hysteresis_band"] and u["on"] != (u["margin_volts"] > 0)]
+    stages = "S- and A-units" if found.machine.a_units.count else "S-units"
     if ideal == lamps:
         if row["correct"]:
-            return "Ideal S- and A-units would give the same answer on these pots."
-        return "The pots are the cause: ideal S- and A-units would give the same answer on them."
+            return f"Ideal {stages} would give the same answer on these pots."
+        return f"The pots are the cause: ideal {stages} would give the same answer on them."
     if sum(1 << unit["unit"] for unit in held) == ideal ^ lamps:
         names = _named("R", [unit["unit"] for unit in held])
         return f"Hysteresis decided: {names} ended inside the band, and the lamp stayed as it was."
     if row["correct"]:
-        return "It was luck: with ideal S- and A-units, these pots would give a wrong answer."
+        return f"It was luck: with ideal {stages}, these pots would give a wrong answer."
     if ideal == row["wanted"]:
-        return "The circuit is the cause: with ideal S- and A-units, these pots would be right."
-    return "With ideal S- and A-units, these pots would give another answer, also wrong."
+        return f"The circuit is the cause: with ideal {stages}, these pots would be right."
+    return f"With ideal {stages}, these pots would give another answer, also wrong."
 
 
 def in_words(found: Findings) -> str:
@@ -125,13 +128,16 @@ def _stage(
 
 
 def _r_units(found: Findings) -> list[str]:
-    return [
+    units = found.r_units()
+    lines = [
         f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
         f"{'right' if unit['on'] == unit['wanted'] else 'WRONG'}: sum {unit['sum_steps']:+.1f} "
         f"steps, bus {unit['volts']:+.2f} V, margin {unit['margin_volts']:+.2f} V "
         f"(ideal bus {unit['ideal_volts']:+.2f} V)."
-        for unit in found.r_units()
+        for unit in units
     ]
+    clipped = [unit["unit"] for unit in units if unit["at_rail"]]
+    return lines + [f"Clipped at the amplifier's rail: {_named('R', clipped)}."] * bool(clipped)
 
 
 def _motors(found: Findings) -> list[str]:

@@ -1,0 +1,255 @@
+"""Traces against the machine's own readings, and against independent integration."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+
+from mark1.machine import faults
+from mark1.probes import Recorder
+from mark1.probes.replaying import phase_times
+from mark1.runs import Session, prepare
+from support import random_cards
+
+SMALL = {"cells.rows": 6, "cells.columns": 6, "a_units.count": 40, "r_units.count": 4}
+SMALL |= {"plugboard.excitatory_cords": 5, "plugboard.inhibitory_cords": 3}
+HASTY = {"operator.swap_s": 0.01, "operator.read_after_s": 0.03}
+DIRECT = {"a_units.count": 0, "controls.bias": True}
+MACHINES = {
+    "mark1": ("mark1", {}),
+    "hasty": ("mark1", HASTY),
+    "ideal": ("ideal", {}),
+    "no waiting": ("ideal", {"operator.swap_s": 0, "operator.read_after_s": 0}),
+    "1960": ("mark1-1960", {}),
+    "gamma": ("mark1", HASTY | {"controls.value_system": "gamma", "controls.decay_fraction": 0.01}),
+    "direct": ("direct", DIRECT),
+    "graded": ("direct", DIRECT | HASTY | {"controls.signals": "graded"}),
+    "ideal graded": ("ideal", DIRECT | {"controls.signals": "graded"}),
+    "switches": ("mark1", {"controls.input": "switches"}),
+}
+
+
+def small_session(name, **more):
+    model, keys = MACHINES[name]
+    cards = random_cards(12, labels=3, shape=(6, 6), lit=0.45)
+    return Session(prepare(cards=cards, model=model, overrides=SMALL | keys | more)[0])
+
+
+def probe_everything(session):
+    parts = ["cell", "s", "pot", "r"] + ["a"] * bool(session.machine.a_units.count)
+    return Recorder(session.machine, ["operator.phase", *(f"{part}[*].*" for part in parts)])
+
+
+def mishaps(machine):
+    """Faults and turns of the controls, at times that fall anywhere within the trials."""
+    trial_s = machine.settings.operator.swap_s + machine.settings.operator.read_after_s + 0.1
+    for mishap in (
+        lambda: faults.damage(machine, "kill_cells", [[2, 2]]),
+        lambda: faults.damage(machine, "stick_a_relays", [1, 2], closed=True),
+        lambda: faults.damage(machine, "stick_s_relays", [3], closed=True),
+        lambda: faults.damage(machine, "jam_motors", [[0, 0]]),
+        lambda: machine.change({"lamps.volts": 108, "operator.reinforce_s": 0.3}),
+        lambda: faults.repair(machine),
+    ):
+        yield machine.wait(1.37 * trial_s)
+        mishap()
+
+
+def look_now_and_then(machine, seen):
+    """The banks' own state at odd moments, for which the engine solves shorter intervals."""
+    for wait_s in itertools.cycle([0.0071, 0.0133, 0.0297, 0.0043, 0.1009]):
+        yield machine.wait(wait_s)
+        machine.catch_up()
+        cells, a_units = machine.cells, machine.a_units
+        seen.append(
+            {
+                "time": machine.time_s,
+                "cell.ohms": 1 / cells.siemens(cells.parts["carriers"]),
+                "s.on": machine.s_units.parts["on"].copy(),
+                "a.on": a_units.parts["on"][: a_units.count].copy(),
+                "a.volts": (a_units.levels[0] + a_units.held_noise())[: a_units.count],
+                "pot.position": machine.pots.weights.ravel(),
+                "r.volts": machine.r_units.volts.copy(),
+                "r.on": machine.r_units.parts["on"].copy(),
+            }
+        )
+
+
+@pytest.mark.parametrize("name", MACHINES)
+def test_probes_never_change_a_run_and_show_what_was_read(name):
+    plain, probed = small_session(name), small_session(name)
+    for session in (plain, probed):
+        session.machine.env.process(mishaps(session.machine))
+    recorder = probe_everything(probed)
+    rows = probed.advance(25)
+    assert rows.tobytes() == plain.advance(25).tobytes()
+    for key, array in plain.machine.state().items():
+        assert np.array_equal(array, probed.machine.state()[key]), key
+
+    traces = recorder.read()
+    for trace in traces.values():
+        assert np.isfinite(trace.values).all(), trace.name
+        assert (np.diff(trace.times) >= 0).all(), trace.name
+        assert (trace.times[0], trace.times[-1]) == (0, probed.machine.time_s), trace.name
+    for name_of_idle in (
+        "r[3].volts",
+        "r[3].meter",
+        "r[3].on",
+        "pot[1,3].position",
+        "pot[1,3].motor",
+    ):
+        assert not traces[name_of_idle].values.any()
+    ends = [
+        traces[f"pot[{a},1].position"].values[-1] for a in range(len(plain.machine.pots.weights))
+    ]
+    assert ends == plain.machine.pots.weights[:, 1].tolist()
+    if name != "no waiting":
+        read_s = [phase_times(row)[3] for row in rows]
+        assert traces["r[0].volts"].at(read_s, "left") == pytest.approx(rows["r0_volts"], abs=1e-9)
+        lamps = sum(traces[f"r[{r}].on"].at(read_s, "left") * 2**r for r in range(3))
+        assert lamps.tolist() == rows["lamps"].tolist()
+        assert (traces["operator.phase"].at(read_s, "left") == 1).all()
+        assert ((traces["operator.phase"].at(read_s) == 2) == (rows["reinforce_s"] > 0)).all()
+
+
+@pytest.mark.parametrize("name", ["mark1", "hasty", "gamma", "graded", "ideal"])
+def test_between_readings_a_trace_is_what_the_machine_holds_if_stopped_there(name):
+    # With smooth tracks and no light history, stopping the machine changes only the rounding.
+    keys = {"effects.wire_resolution": False, "effects.light_history": False}
+    keys |= (
+        {"operator.swap_s": 0.3, "operator.read_after_s": 0.2} if name in ("mark1", "ideal") else {}
+    )
+    probed, stopped, seen = small_session(name, **keys), small_session(name, **keys), []
+    recorder = probe_everything(probed)
+    stopped.machine.env.process(look_now_and_then(stopped.machine, seen))
+    probed.advance(30), stopped.advance(30)
+    traces, times = recorder.read(), [look["time"] for look in seen]
+    assert len(times) > 100
+    # Pots are sampled 40 times a press, so a knee can be cut by 1/160 of a step.
+    tolerances = {
+        "cell.ohms": {"rel": 3e-3},
+        "pot.position": {"abs": 0.01},
+        "r.volts": {"abs": 0.01},
+    }
+    for kind in set(seen[0]) - {"time"}:
+        own = [trace.at(times, "left") for trace in traces.values() if trace.signal.kind == kind]
+        expected = np.array([look[kind] for look in seen], float).T
+        assert np.ravel(own) == pytest.approx(expected.ravel(), **tolerances.get(kind, {})), kind
+
+
+def integrate(slope, start, breaks, times):
+    """`solve_ivp` from break to break. `slope(t, y, middle)` is told which stretch it is in."""
+    states = np.zeros((len(start), len(times)))
+    for begin, end in itertools.pairwise(np.unique(breaks)):
+        options = {"rtol": 1e-9, "atol": 1e-12, "dense_output": True, "method": "LSODA"}
+        solved = solve_ivp(slope, (begin, end), start, args=((begin + end) / 2,), **options)
+        inside = (times >= begin) & (times <= end)
+        if inside.any():
+            states[:, inside] = solved.sol(times[inside])
+        start = solved.y[:, -1]
+    return states
+
+
+def test_a_cell_follows_its_rate_equation():
+    session = small_session(
+        "mark1",
+        **{
+            "effects.cell_spread": False,
+            "effects.light_history": False,
+            "effects.temperature": False,
+        },
+    )
+    recorder = Recorder(session.machine, "cell[2,3].*")
+    session.advance(8)
+    lux, ohms = recorder.read().values()
+    cell = session.setup.settings.cells
+
+    def slope(_, carriers, middle):
+        light = lux.at(middle) / 10
+        return (light - carriers**2) / (cell.rise_tau_s if light else cell.fall_tau_s)
+
+    times = np.unique(lux.times[:-1, None] + np.geomspace(1e-5, 0.5, 97))
+    carriers = integrate(slope, [0.0], lux.times, times)[0]
+    lit_siemens = 1 / cell.at_10_lx_ohms - 1 / cell.dark_ohms
+    expected = 1 / (1 / cell.dark_ohms + lit_siemens * np.abs(carriers) ** (2 * cell.gamma))
+    assert expected.max() > 50 * expected.min()
+    assert ohms.at(times) == pytest.approx(expected, rel=3e-3)
+
+
+@pytest.mark.parametrize(
+    ("damping", "natural"), [(0.2, 13.5), (0.81, 13.5), (3, 13.5), (0.81, 900)]
+)
+def test_a_needle_is_a_damped_mass_on_its_bus(damping, natural):
+    session = small_session(
+        "mark1", **{"r_units.meter_damping_ratio": damping, "r_units.meter_rad_per_s": natural}
+    )
+    session.advance(10)
+    recorder = Recorder(session.machine, ["r[1].volts", "r[1].meter"])
+    session.advance(15)
+    bus, meter = recorder.read().values()
+
+    def slope(time, needle, middle):
+        volts = bus.at(time, "left" if time > middle else "right")
+        return needle[1], natural**2 * (volts - needle[0]) - 2 * damping * natural * needle[1]
+
+    times = np.union1d(np.linspace(bus.times[0], bus.times[-1], 5000), bus.times[:-9] + 0.002)
+    expected = integrate(slope, [meter.values[0], 0.0], bus.times, times)[0]
+    assert np.ptp(expected) > 1
+    assert meter.at(times) == pytest.approx(expected, abs=2e-3 * np.ptp(expected))
+
+
+def test_a_meter_with_no_ballistics_follows_its_bus():
+    session = small_session("mark1", **{"effects.meter_ballistics": False})
+    recorder = Recorder(session.machine, ["r[1].volts", "r[1].meter"])
+    session.advance(10)
+    bus, meter = recorder.read().values()
+    assert np.ptp(bus.values) > 1
+    assert meter.at(bus.times) == pytest.approx(bus.at(bus.times), abs=1.1e-3)
+
+
+def test_a_relay_closes_its_operate_time_after_the_divider_crosses_its_threshold():
+    session = small_session("mark1", **{"s_units.coil_spread_fraction": 0})
+    recorder = Recorder(session.machine, ["s[9].volts", "s[9].on"])
+    session.advance(12)
+    volts, relay = recorder.read().values()
+    stage = session.setup.settings.s_units
+    operate_s = -stage.coil_henries / stage.coil_ohms * np.log(1 - stage.pull_in_fraction)
+    closings = relay.times[1:][np.diff(relay.values) > 0]
+    assert len(closings) > 2
+    threshold = stage.supply_volts / 2 + stage.hysteresis_volts / 2
+    assert volts.at(closings - operate_s) == pytest.approx(threshold, abs=5e-3)
+
+
+def test_a_motor_runs_just_while_its_relay_is_closed_and_its_lamp_was_wrong():
+    session = small_session("hasty")
+    recorder = probe_everything(session)
+    rows, traces = session.advance(30), recorder.read()
+    starts, late = rows["start_s"], 0
+    for a in range(40):
+        motor, relay = traces[f"pot[{a},2].motor"], traces[f"a[{a}].on"]
+        moments = np.unique(
+            np.concatenate([motor.times, relay.times, traces["operator.phase"].times])
+        )
+        times = (moments[1:] + moments[:-1]) / 2
+        row = rows[np.searchsorted(starts, times) - 1]
+        way = (row["taught"] >> 2 & 1).astype(int) - (row["lamps"] >> 2 & 1)
+        held = traces["operator.phase"].at(times) == 2
+        assert np.array_equal(motor.at(times), way * held * relay.at(times))
+        late += np.isin(motor.times[1:-1], relay.times).sum()
+    assert late > 5
+
+
+def test_a_live_recorder_keeps_only_its_last_seconds():
+    whole, live = small_session("mark1"), small_session("mark1")
+    names = ["r[0].meter", "pot[*,0].position", "s[3].on"]
+    everything, scope = Recorder(whole.machine, names), Recorder(live.machine, names, keep_s=9)
+    assert len(scope.read()["s[3].on"].times) == 0
+    whole.advance(60), live.advance(60)
+    recent = everything.read().between(whole.machine.time_s - 9, np.inf)
+    for name, trace in scope.read().items():
+        assert trace.times[0] == recent.start_s
+        assert trace.at(recent[name].times) == pytest.approx(recent[name].at(recent[name].times))
+    assert scope.point_count < everything.point_count / 5
+    scope.detach()
+    assert not live.machine.observers
