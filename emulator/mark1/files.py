@@ -34,7 +34,7 @@ def read_text(path: Path, limit_bytes: int) -> str:
 
 
 def check_output(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
-    """Refuse, before any work is done, a file to write that is of the wrong kind or in no folder."""
+    """Refuse, before any work, a file to write that is of the wrong kind or in no folder."""
     path = Path(name)
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name should end in {' or '.join(suffixes)}.")

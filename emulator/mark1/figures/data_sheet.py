@@ -22,7 +22,7 @@ class Panel(NamedTuple):
 _RESISTANCE = "resistance (Ω)"
 _PANELS = {
     "cell_light": Panel("Cell: resistance against light", "light (lx)", _RESISTANCE, "lower left"),
-    "cell_rise": Panel("Cell: light on, after dark", "time (ms)", _RESISTANCE, "upper right"),
+    "cell_rise": Panel("Cell: light on, after dark", "time (ms)", _RESISTANCE),
     "cell_fall": Panel("Cell: light off", "time (ms)", _RESISTANCE, "lower right"),
     "s_loop": Panel("S-unit: hysteresis", "light (lx)", "share on", "lower right"),
     "a_loop": Panel("A-unit: hysteresis", "summing node (V)", "share on", "lower right"),

@@ -10,7 +10,7 @@ from mark1.figures.data_sheet import plain_log_ticks
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
 from mark1.machine.bank import Floats
 from mark1.parts.cell_fit import CellFit, steady_ohms
-from mark1.parts.part_card import rms_fraction
+from mark1.parts.part_card import rms_fraction, rounded
 from mark1.parts.readings import Readings
 from mark1.phrases import time_unit
 
@@ -22,7 +22,7 @@ def fit_figure(fit: CellFit) -> Figure:
     columns = min(len(fit.readings), 3)
     rows = math.ceil(len(fit.readings) / columns)
     figure = Sheet(figsize=(max(4.4 * columns, 6.4), 0.4 + 4.4 * rows))
-    found = [f"{key} = {fit.values[key]:.4g}" for key in fit.values if key in fit.errors]
+    found = [f"{key} = {rounded(fit.values[key])}" for key in fit.values if key in fit.errors]
     lines = [", ".join(found[first : first + 3]) for first in range(0, len(found), 3)]
     figure.suptitle((", " if columns > 2 else "\n").join(lines), size=10.5)
     panels = figure.subfigures(rows, columns, squeeze=False).flat

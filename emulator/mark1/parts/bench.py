@@ -21,7 +21,7 @@ POINTS = 400
 
 @dataclass(frozen=True)
 class Curve:
-    """`lines` are y against `x`. `spread` holds nine in ten of the parts; `marks` are values of x."""
+    """`lines` are y against `x`. `spread` holds nine parts in ten; `marks` are values of x."""
 
     x_unit: str
     y_unit: str
@@ -131,7 +131,9 @@ def _a_loop(machine: Machine) -> Curve:
     bank, theta = machine.a_units, machine.settings.a_units.threshold_cords
     cord_volts = float(np.median(bank.cord_volts))
     volts = _around(bank.parts, 0.6 * cord_volts)
-    marks = {f"{cords:+d} net": cords * cord_volts for cords in (theta - 1, theta)}
+    marks = {
+        f"{cords} cord{'s' * (abs(cords) != 1)}": cords * cord_volts for cords in (theta - 1, theta)
+    }
     lines = _loop(volts, bank.parts["off_level"], bank.parts["on_level"])
     return Curve("V", "share on", volts, lines, marks=marks)
 
@@ -153,7 +155,7 @@ def _relay(parts: Records) -> Curve:
         "coil current": np.array(coil) * (times >= 0),
         "contact": 1.0 * ((times >= closes) & (times < opens)),
     }
-    marks = {"closes": closes, "drive off": held_s, "opens": opens}
+    marks = {"closes": closes, "drive off": held_s, "opens": opens} if tau else {}
     return Curve("s", "share of full", times, lines, marks=marks)
 
 
@@ -200,7 +202,7 @@ def _meter(settings: Settings) -> Curve:
     damping, rad_per_s = settings.r_units.meter_damping_ratio, settings.r_units.meter_rad_per_s
     times = np.linspace(0, 7 * max(damping * 2, 1 / damping) / rad_per_s, POINTS)
     reading = np.array([needle(0, 0, 1, time, damping, rad_per_s)[0] for time in times])
-    if "meter_ballistics" not in settings.effects:
-        reading = 1.0 * (times > 0)
     marks = {"99%": float(times[np.argmax(reading >= 0.99)])}
+    if "meter_ballistics" not in settings.effects:
+        reading, marks = 1.0 * (times > 0), {}
     return Curve("s", "share of the step", times, {"needle": reading}, marks=marks)

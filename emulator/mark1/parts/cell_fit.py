@@ -21,6 +21,9 @@ RANGES = {
     "gamma": (0.1, 1.5),
     "at_10_lx_ohms": (1.0, 1e9),
 }
+_STEADY = ("at_10_lx_ohms", "gamma")
+# By what factor a value that stands in for an undetermined one may well be out.
+DOUBT = {"dark_ohms": 10.0, "rise_tau_s": 2.0, "fall_tau_s": 2.0, "gamma": 1.15}
 # A parameter is determined if the standard error of its logarithm is below this.
 LOOSEST = 0.2
 # No reading is trusted to better than this, however well a few of them happen to fit.
@@ -33,7 +36,7 @@ MOST_INDEPENDENT_ROWS = 50
 class CellFit:
     """`errors` has the relative standard error of each value that the readings determine.
 
-    `fitted_ohms` has an array for each of `readings`.
+    It includes the doubt about those that they do not. `fitted_ohms` has an array for each of `readings`.
     """
 
     readings: Sequence[Readings]
@@ -55,21 +58,35 @@ def fit_cell(files: Sequence[Readings], fallback: Mapping[str, float]) -> CellFi
     problem = _Problem(files)
     free = list(RANGES)
     best = min((problem.solve(start, free) for start in problem.starts()), key=lambda s: s.cost)
-    while loose := [key for key in free if best.errors[key] > LOOSEST]:
+    while loose := [key for key in free if key in DOUBT and best.errors[key] > LOOSEST]:
         key = loose[0]
         free.remove(key)
-        usual = problem.solve(best.values | {key: fallback[key]}, free)
+        afresh = best.values | {name: problem.starts()[0][name] for name in _STEADY if name in free}
+        tries = (
+            problem.solve(start | {key: fallback[key]}, free) for start in (best.values, afresh)
+        )
+        usual = min(tries, key=lambda solution: solution.cost)
         is_allowed = usual.cost - best.cost <= 4 * best.noise**2
         best = usual if is_allowed else problem.solve(best.values, free)
     values = {key: best.values[key] for key in reversed(RANGES)}
-    if "at_10_lx_ohms" not in free or values["dark_ohms"] <= 1.01 * values["at_10_lx_ohms"]:
+    is_flat = values["dark_ohms"] < 1.01 * values["at_10_lx_ohms"] or values["gamma"] < 0.11
+    if is_flat or best.errors["at_10_lx_ohms"] > 1 or _rises_with_light(files):
         names = ", ".join(str(readings.path) for readings in files)
         raise InputError(
             f"{names}: no cell fits these readings. A cell's resistance falls as its light grows: "
             "check the columns and their units, and include readings in the light."
         )
     fitted = [problem.ohms(index, best.values) for index in range(len(files))]
-    return CellFit(files, values, best.errors, fitted)
+    errors = dict(best.errors)
+    for key in (key for key in DOUBT if key not in free):
+        moved = problem.solve(best.values | {key: DOUBT[key] * values[key]}, free).values
+        errors = {k: math.hypot(errors[k], math.log(moved[k] / values[k])) for k in errors}
+    return CellFit(files, values, errors, fitted)
+
+
+def _rises_with_light(files: Sequence[Readings]) -> bool:
+    steady = (f for f in files if f.times is None)
+    return any(f.ohms[f.lux.argmax()] > 1.2 * f.ohms[f.lux.argmin()] for f in steady)
 
 
 def steady_ohms(values: Mapping[str, float], lux: Floats) -> Floats:
@@ -119,17 +136,20 @@ class _Problem:
         ]
         self.highest = max(float(f.ohms.max()) for f in files)
         # A floor a thousand times above every reading is as good as none.
-        self.ranges = RANGES | {"dark_ohms": (10.0, min(max(1e3 * self.highest, 1e6), 1e12))}
+        self.ranges = RANGES | {
+            "dark_ohms": (10.0, min(max(1e10 * max(self.highest, at_10_lx), 1e6), 1e12))
+        }
         # Kept as exp(share), since all unknowns are fitted by their logarithms.
         self.ranges |= dict.fromkeys(self.timings, (1.0, math.e))
 
     def starts(self) -> list[dict[str, float]]:
         brightest = max(self.files, key=lambda f: f.lux.max(initial=f.lux_before))
         lux = brightest.lux.max(initial=max(brightest.lux_before, 1e-3))
+        at_10_lx = float(brightest.ohms.min() * (lux / REFERENCE_LUX) ** 0.7)
         start = {
-            "at_10_lx_ohms": float(brightest.ohms.min() * (lux / REFERENCE_LUX) ** 0.7),
+            "at_10_lx_ohms": at_10_lx,
             "gamma": 0.7,
-            "dark_ohms": 3 * self.highest,
+            "dark_ohms": 10 * max(self.highest, at_10_lx),
         } | dict.fromkeys(self.timings, math.exp(0.5))
         is_timed = any(f.times is not None for f in self.files)
         taus = (0.001, 0.02, 0.5) if is_timed else (0.02,)
@@ -164,8 +184,6 @@ class _Problem:
                 ]
             )
 
-        if not keys:
-            return _Solution(start, {}, float(np.sum(residuals(np.zeros(0)) ** 2)), LEAST_NOISE)
         low, high = np.log([self.ranges[key] for key in keys]).T
         first = np.clip(np.log([start[key] for key in keys]), low, high)
         found = least_squares(residuals, first, bounds=(low, high), ftol=1e-6, max_nfev=100)

@@ -22,6 +22,10 @@ def rms_fraction(misfit: Floats) -> float:
     return float(np.expm1(np.sqrt(np.mean(misfit**2))))
 
 
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.4g}'):,.13g}"
+
+
 def card_text(fit: CellFit, fallback: Parameters) -> str:
     names = ", ".join(readings.path.name for readings in fit.readings)
     names = names.encode(errors="replace").decode()
@@ -43,7 +47,7 @@ def report_lines(fit: CellFit, fallback: Parameters) -> list[str]:
     lines = []
     for key, value in fit.values.items():
         standing = f"+- {fit.errors[key]:.1%}" if key in fit.errors else "not determined"
-        lines.append(f"{key:14} {float(f'{value:.4g}'):<12,.10g} {standing}")
+        lines.append(f"{key:14} {rounded(value):12} {standing}")
     for readings, misfit in zip(fit.readings, fit.misfits(), strict=True):
         worst = int(np.abs(misfit).argmax())
         lines.append(
@@ -77,7 +81,7 @@ def _stand_in(key: str, value: float, fallback: Parameters) -> str:
     part = usual.origin.removesuffix(".toml")
     if value == usual.value:
         return f"the value of {part}"
-    return f"a value that the readings allow, as they rule out that of {part}"
+    return f"only one of the values that the readings allow; that of {part} is not"
 
 
 def _toml(key: str, value: str | float) -> str:

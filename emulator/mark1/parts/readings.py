@@ -138,7 +138,9 @@ def read_readings(path: Path, lit_lux: float | None = None) -> Readings:
 def _values(rows: list[Row], name: str, column: Column) -> Floats:
     quantity = QUANTITIES[name]
     with np.errstate(over="ignore"):
-        values = np.array([row.number(column.header) for row in rows]) * (column.size or 1.0)
+        values: Floats = np.array([row.number(column.header) for row in rows]) * (
+            column.size or 1.0
+        )
     for at in np.flatnonzero((values < quantity.least) | (values > quantity.most))[:1]:
         raise InputError(
             f"{rows[at].place}: {column.header} = {rows[at].cells[column.header]}: it should be "

@@ -147,7 +147,7 @@ def _buses(trial: Trial, waves: Waves) -> list[float]:
     for at, points, times in _intervals(trial, waves.times):
         sources, edges = at.a_units, at.a_units.switchings()
         for pick in np.unique(np.linspace(0, len(points) - 1, BUS_SAMPLES).astype(int)):
-            point, time = points[pick], times[pick]
+            point, time = int(points[pick]), float(times[pick])
             past = edges[edges["time"] <= time]
             closed = sources.parts["on_before"] + np.bincount(
                 past["unit"], past["change"], len(sources.parts)
@@ -155,8 +155,8 @@ def _buses(trial: Trial, waves: Waves) -> list[float]:
             pots, feeds = at.pots.parts, at.pots.feeds
             if at.interval.key_held:
                 pots, feeds = at.pots.during(time)
-            pairs = np.stack([pots["position"], _positions(trial, waves, point)])
-            pairs = pairs[:, pairs[0] != pairs[1]].T.tolist() if pitch else []
+            both = np.stack([pots["position"], _positions(trial, waves, point)])
+            pairs = both[:, both[0] != both[1]].T.tolist() if pitch else []
             if (closed != contacts[point]).any() or any(
                 nearest_turn(one, pitch) != nearest_turn(other, pitch) for one, other in pairs
             ):

@@ -1,10 +1,11 @@
 """The netlist from the light to the A relays."""
 
+from typing import Any
+
 import numpy as np
 
 from mark1.devices.cds_cell import REFERENCE_LUX, dulling
 from mark1.machine import Machine
-from mark1.machine.bank import Records
 from mark1.settings.sections import RelayStage
 from mark1.spice.text import COIL_VOLTS, INSTANT_S, Lines, assigned, call, heading, number
 from mark1.spice.trial import Given
@@ -48,8 +49,9 @@ def retina(given: Given) -> Lines:
 def s_units(machine: Machine) -> Lines:
     bank, stage = machine.s_units, machine.settings.effective.s_units
     yield from heading("S-units", "sN is 1 V while relay N is closed.")
-    yield from _relay_models("s", stage, STAGE_GAIN)
+    yield "* The two gains only make ngspice step closer to each switching. Lower them for speed."
     yield ".param " + assigned(stage_gain=STAGE_GAIN, contact_gain=CONTACT_GAIN)
+    yield from _relay_models("s", stage, "stage_gain")
     threshold = (bank.on_volts + bank.off_volts) / 2
     yield f"Vs_threshold s_threshold 0 {number(threshold)}"
     if bank.manual:
@@ -69,7 +71,7 @@ def a_units(machine: Machine) -> Lines:
         "RcordA_S is the cord from S-unit S to A-unit A's summing node, sumA. aA is 1 V while "
         "relay A is closed. Noise is held for the trial.",
     )
-    yield from _relay_models("a", stage, 1e-6)
+    yield from _relay_models("a", stage, "1u")
     yield f".param cord_supply={number(stage.supply_volts)}"
     for n in np.unique(bank.cords["cell"]):
         yield call(f"poles{n}", f"s{n} plus{n} minus{n}", "cord_poles")
@@ -123,19 +125,17 @@ def _graded(machine: Machine, n: int) -> str:
     return f"max(({level}-{number(black)})/{number(max(white - black, 1e-30))},0)"
 
 
-def _relay_models(bank: str, stage: RelayStage, gain: float) -> Lines:
-    full = CONTACT_GAIN * COIL_VOLTS
-    closes, opens = full * stage.pull_in_fraction, full * stage.drop_out_fraction
-    band = max(stage.hysteresis_volts, 1e-9) * gain
+def _relay_models(bank: str, stage: RelayStage, gain: str) -> Lines:
+    closes, opens = COIL_VOLTS * stage.pull_in_fraction, COIL_VOLTS * stage.drop_out_fraction
+    band = max(stage.hysteresis_volts, 1e-9)
     yield f".param {bank}_coil_ohms={number(stage.coil_ohms)}"
-    yield f".model {bank}_stage sw vt=0 vh={number(band / 2)} ron=1m roff=1T"
-    levels = assigned(vt=(closes + opens) / 2, vh=(closes - opens) / 2)
+    yield f".model {bank}_stage sw vt=0 vh={{{gain}*{number(band / 2)}}} ron=1m roff=1T"
+    middle, half = number((closes + opens) / 2), number((closes - opens) / 2)
+    levels = f"vt={{contact_gain*{middle}}} vh={{contact_gain*{half}}}"
     yield f".model {bank}_contact sw {levels} ron=1u roff=1T"
 
 
-def _relay(
-    bank: str, n: int, source: str, relay: Records, stage: RelayStage, **more: float
-) -> Lines:
+def _relay(bank: str, n: int, source: str, relay: Any, stage: RelayStage, **more: float) -> Lines:
     name = f"{bank}{n}"
     if relay["stuck"]:
         yield from _stuck(name, relay)
@@ -152,7 +152,7 @@ def _relay(
     )
 
 
-def _stuck(name: str, relay: Records) -> Lines:
+def _stuck(name: str, relay: Any) -> Lines:
     yield f"* Relay {name} is stuck {'closed' if relay['on'] else 'open, or pulled'}."
     yield f"V{name} {name} 0 {int(relay['on'])}"
     yield f".ic V({name})={int(relay['on'])}"

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 Lines = Iterator[str]
 
-# A netlist has no instant. Lags of zero are given this long, and the operator's edges take `EDGE_S`.
+# A netlist has no instant: a lag of zero is given this long, and the operator's edges take time.
 INSTANT_S = 1e-9
 EDGE_S = 1e-7
 COIL_VOLTS = 24.0

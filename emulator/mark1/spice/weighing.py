@@ -139,17 +139,15 @@ def motors(given: Given) -> Lines:
         step_s=gears["step_s"],
         asymmetry=gears["asymmetry"],
     )
-    yield ".func geared(x) {(x+abs(x)*asymmetry/2)/step_s}"
-    yield f".model breakaway sw vt={number(-24 * np.expm1(-1))} vh=1u ron=1n roff=1T"
+    yield ".func geared(x) {(x+abs(x)*asymmetry/2)/(24*step_s)}"
+    yield f".model breakaway sw vt={number(-24 * np.expm1(-1))} vh=1u ron=1u roff=1T"
     yield ".model brake sw vt=0.5 vh=0.1 ron=1u roff=1T"
     runs_when_open = controls.value_system == "gamma" or controls.decay_fraction > 0
     turns = motorised(given)
     for a in np.flatnonzero(turns.any(axis=0)):
-        yield f"Bpower{a} power{a} 0 V=V(key)*V(a{a})"
-        yield call(f"run{a}", f"power{a} run{a}", "run_up")
+        yield call(f"run{a}", f"a{a} 0 run{a}", "run_up")
         if runs_when_open:
-            yield f"Bback_power{a} back_power{a} 0 V=V(key)*(1-V(a{a}))"
-            yield call(f"back_run{a}", f"back_power{a} back_run{a}", "run_up")
+            yield call(f"back_run{a}", f"one a{a} back_run{a}", "run_up")
         if machine.a_units.is_graded:
             yield call(f"held{a}", f"signal{a} held{a}", "hold")
         for r in np.flatnonzero(turns[:, a]):

@@ -1,0 +1,182 @@
+"""Fits to readings made by integrating the cell's differential equation, and to measured ones."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.integrate import solve_ivp
+
+import mark1
+from mark1 import InputError
+from mark1.parts.readings import read_readings
+
+CELL = {
+    "at_10_lx_ohms": 22_000,
+    "gamma": 0.8,
+    "dark_ohms": 3e6,
+    "rise_tau_s": 0.02,
+    "fall_tau_s": 0.06,
+}
+
+
+def ohms_at(carriers, noise=0.01):
+    dark = 1 / CELL["dark_ohms"]
+    siemens = dark + (1 / CELL["at_10_lx_ohms"] - dark) * carriers ** (2 * CELL["gamma"])
+    return np.exp(np.random.default_rng(0).normal(0, noise, len(siemens))) / siemens
+
+
+def response(times, lux_at, start_lux):
+    def slope(time, u):
+        excess = lux_at(time) / 10 - u[0] ** 2
+        return [excess / CELL["rise_tau_s" if excess > 0 else "fall_tau_s"]]
+
+    start = [np.sqrt(start_lux / 10)]
+    solved = solve_ivp(slope, (times[0], times[-1]), start, t_eval=times, max_step=2e-3, rtol=1e-7)
+    return ohms_at(solved.y[0])
+
+
+def saved(path, header, *columns):
+    np.savetxt(path, np.column_stack(columns), "%.6g", ",", header=header, comments="")
+    return path
+
+
+@pytest.fixture
+def light(tmp_path):
+    lux = np.array([0, 0.1, 0.3, 1, 3, 10, 30, 100, 300])
+    return saved(tmp_path / "light.csv", "lux,ohms", lux, ohms_at(np.sqrt(lux / 10)))
+
+
+def test_a_curve_and_two_steps_give_all_five_parameters(tmp_path, light):
+    times = np.linspace(-0.01, 0.4, 200)
+    rise = response(times, lambda time: 25 * (time > 0), 0)
+    fall = response(times, lambda time: 25 * (time <= 0), 25)
+    files = [
+        light,
+        saved(tmp_path / "rise.csv", "Time (ms),R (kohm)", 1e3 * times, rise / 1e3),
+        saved(tmp_path / "fall.csv", "t_s,Conductance [uS]", times, 1e6 / fall),
+    ]
+    found = mark1.fit(files, lux=25)
+    assert found.values == pytest.approx(CELL, rel=0.02)
+    assert found.summary["undetermined"] == found.summary["notes"] == []
+    assert all(0.003 < misfit < 0.015 for misfit in found.summary["rms_misfit"].values())
+
+
+@pytest.mark.parametrize("late_s", [0.0005, 0.0035])
+def test_a_log_of_the_light_need_not_catch_the_moment_of_each_change(tmp_path, late_s):
+    def lux_at(time):
+        return np.where((time > 0.1 + late_s) & (time < 0.4 + late_s), 30.0, 1.0)
+
+    times = np.arange(250) * 0.004
+    columns = times, lux_at(times), response(times, lux_at, 1)
+    found = mark1.fit(saved(tmp_path / "log.csv", "seconds,lux,ohms", *columns))
+    assert {"rise_tau_s", "fall_tau_s", "gamma"} <= found.errors.keys()
+    for key, error in found.errors.items():
+        assert abs(np.log(found.values[key] / CELL[key])) < 3 * error
+
+
+def test_a_measured_decay_gives_the_shipped_card_for_it(tmp_path):
+    # The fade that models/parts/measured-decay.toml cites, as shares of the lit conductance.
+    shares = np.array([1, 0.409, 0.249, 0.106, 0.0495, 0.0219, 0.0075, 0.0033])
+    milliseconds = [0, 10, 20, 50, 100, 200, 500, 1000]
+    found = mark1.fit(saved(tmp_path / "decay.csv", "ms,kohms", milliseconds, 15 / shares), lux=10)
+    assert found.values["gamma"] == pytest.approx(0.612, rel=0.03)
+    assert found.values["fall_tau_s"] == pytest.approx(0.00938, rel=0.05)
+    assert found.summary["undetermined"] == ["rise_tau_s", "dark_ohms"]
+    assert found.values["dark_ohms"] > 15e3 / shares[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "determined"),
+    [
+        ("lux,ohms\n10,9000\n1000,400", {"at_10_lx_ohms", "gamma"}),
+        ("lux,ohms\n100,2000\n100,2020", {"at_10_lx_ohms"}),
+        ("s,lux,ohms\n0,1,5e4\n60,10,1e4\n120,100,2e3\n180,3,23e3", {"at_10_lx_ohms", "gamma"}),
+    ],
+    ids=["two lights", "one light", "a slow log"],
+)
+def test_what_the_readings_leave_open_is_not_called_calibrated(tmp_path, text, determined):
+    (tmp_path / "cell.csv").write_text(text)
+    found = mark1.fit(tmp_path / "cell.csv", out=tmp_path / "cell.toml")
+    card = tomllib.loads((tmp_path / "cell.toml").read_text())["cells"]
+    assert {key for key in card if card[key]["status"] == "calibrated"} == determined
+    assert card["fall_tau_s"]["value"] == mark1.show()["cells.fall_tau_s"]["value"]
+    assert "To determine it, add a step from light to dark" in repr(found)
+
+
+def test_the_card_goes_into_a_machine(cli, light):
+    odd = light.rename('my "cell" $1$.csv')
+    Path("part.png").write_text("mine")
+    done = json.loads(cli("fit", odd, "--out", "part.toml", "--json").out)
+    assert Path(done["figure"]).read_bytes().startswith(b"\x89PNG")
+    assert Path("part.png").read_text() == "mine"
+    gamma = mark1.show(overrides={"cells.part": "part.toml"})["cells.gamma"]
+    assert gamma["value"] == pytest.approx(0.8, rel=0.02)
+    assert (gamma["status"], odd.name in gamma["source"]) == ("calibrated", True)
+
+
+def test_a_poor_fit_is_called_one(tmp_path):
+    (tmp_path / "cell.csv").write_text("lux,ohms\n1,50000\n3,23000\n10,1000\n30,4600\n100,2000")
+    report = repr(mark1.fit(tmp_path / "cell.csv"))
+    assert "fits poorly" in report
+    assert "the worst is line 4" in report
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Illuminance (lx),Resistance (k\u2126)\n1,47.5\n100,2",
+        "\ufeffMy LDR, bench 2\r\n\r\nR [MOhm];E [lux];note\r\n0,0475;1;x\r\n0,002;100;\r\n",
+        "light_klx\tldr_ohms\n0.001\t47500\n0.1\t2000",
+        "Light (fc),Conductance (mS)\n0.092903,0.0210526\n9.2903,0.5",
+        "Light,Resistance\n1,47500\n100,2000",
+    ],
+)
+def test_the_usual_headers_and_units_read_alike(tmp_path, text):
+    (tmp_path / "cell.csv").write_text(text, "utf-8", newline="")
+    readings = read_readings(tmp_path / "cell.csv")
+    assert readings.lux == pytest.approx([1, 100], rel=1e-4)
+    assert readings.ohms == pytest.approx([47500, 2000], rel=1e-4)
+    assert len(readings.notes) == (2 if text.startswith("Light,") else 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,50000\n10,9000", "no header row names the resistance"),
+        ("lux,ohms\n1,50000\n10,-3", "line 3: ohms = -3"),
+        ("lux,ohms\n0,OL\n10,9000", "line 2: ohms = 'OL'"),
+        ("lux,ohms,kohms\n1,5000,5", "both give the resistance"),
+        ("Time (ticks),lux,ohms\n1,1,5000", "the unit of 'Time (ticks)' is not known"),
+        ("ms,ohms\n0,9000\n10,20000", "give the light of the step with --lux"),
+        ("ms,lux,ohms\n0,1,9000\n10,2,8000\n5,2,7000", "line 4: the time goes back"),
+        ("lux,ohms\n1,2000\n10,9000\n100,50000", "no cell fits"),
+        ("lux,ohms\n0,1000000", "no cell fits"),
+    ],
+)
+def test_bad_readings_are_refused_and_the_old_card_is_kept(cli, text, message):
+    Path("cell.csv").write_text(text)
+    Path("cell.toml").write_text("mine")
+    done = cli("fit", "cell.csv", "--out", "cell.toml")
+    assert (done.status, Path("cell.toml").read_text()) == (2, "mine")
+    assert message in done.err
+
+
+NUMBERS = st.sampled_from(["0", "1", "10", "1e-3", "3e4", "1e6", "1e13", "-1", "1e308", ""])
+
+
+@settings(max_examples=60)
+@given(
+    header=st.sampled_from(["lux,ohms,x", "ms,Mohm,x", "s,ohms,lux", "t,g,fc"]),
+    rows=st.lists(st.tuples(*[NUMBERS | st.integers(1, 99).map(str)] * 3), max_size=4),
+)
+def test_any_table_gives_a_usable_card_or_a_message(tmp_path, header, rows):
+    (tmp_path / "cell.csv").write_text("\n".join([header, *map(",".join, sorted(rows))]))
+    try:
+        mark1.fit(tmp_path / "cell.csv", out=tmp_path / "cell.toml", lux=10)
+    except InputError:
+        return
+    assert mark1.show(overrides={"cells.part": str(tmp_path / "cell.toml")})["cells.gamma"]
