@@ -36,7 +36,7 @@ MOST_INDEPENDENT_ROWS = 50
 class CellFit:
     """`errors` has the relative standard error of each value that the readings determine.
 
-    It includes the doubt about those that they do not. `fitted_ohms` has an array for each of `readings`.
+    It includes the doubt about those that they do not. `fitted_ohms` is by file.
     """
 
     readings: Sequence[Readings]
@@ -137,7 +137,7 @@ class _Problem:
         self.highest = max(float(f.ohms.max()) for f in files)
         # A floor a thousand times above every reading is as good as none.
         self.ranges = RANGES | {
-            "dark_ohms": (10.0, min(max(1e10 * max(self.highest, at_10_lx), 1e6), 1e12))
+            "dark_ohms": (10.0, min(max(1e3 * self.highest, 1e6), 1e12))
         }
         # Kept as exp(share), since all unknowns are fitted by their logarithms.
         self.ranges |= dict.fromkeys(self.timings, (1.0, math.e))
