@@ -78,10 +78,10 @@ class Routine:
             self._enter(1)
 
     def _race(self) -> None:
-        began = time.process_time()
+        began = time.thread_time()
         self._enter(min(int(self._batch), max(self.bench.next_sample - self.bench.book.trial, 1)))
         self.bench.stage.run_to(self.bench.stage.take.reading)
-        is_over = time.process_time() - began > FAST_FRAME_S
+        is_over = time.thread_time() - began > FAST_FRAME_S
         self._batch = min(max(self._batch * (0.8 if is_over else 1.2), 20), MOST_AT_ONCE)
 
     def _enter(self, count: int) -> None:

@@ -129,7 +129,7 @@ def _lamps(relays: Records, signal: Any) -> Any:
 
 
 def _pots(machine: Machine, r: int) -> View:
-    pots, weights = machine.pots.parts[r], machine.retina_weights()[r]
+    pots, weights = machine.pots.parts[r], machine.retina_weights_of(r)
     flags = FITTED * pots["fitted"] + TURNING * turning(machine)[r]
     flags += AT_STOP * machine.pots.at_stop()[r] + BROKEN * (pots["jammed"] | pots["open_wiper"])
     place = np.clip(pots["position"] / machine.pots.half_travel, -1, 1)

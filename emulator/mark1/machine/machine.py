@@ -75,8 +75,13 @@ class Machine:
 
     def retina_weights(self) -> Floats:
         """Each R-unit's weights summed back along the cords: R-units in use x rows x columns."""
-        positions = self.pots.parts["position"][: self.pots.in_use, : len(self.plugboard)]
-        return np.asarray(positions @ self.plugboard).reshape(-1, *self.settings.shape)
+        return np.array([self.retina_weights_of(r) for r in range(self.pots.in_use)])
+
+    def retina_weights_of(self, r: int) -> Floats:
+        cords, signs = self.a_units.cords, self.a_units.cord_signs
+        carried = self.pots.parts["position"][r, cords["unit"]] * signs
+        totals = np.bincount(cords["cell"], carried, self.settings.cell_count)
+        return totals.astype(float).reshape(self.settings.shape)
 
     # The operator's controls.
 
