@@ -1,5 +1,7 @@
 """`mark1 trace` and `mark1 explain`."""
 
+import atexit
+import gc
 import itertools
 from pathlib import Path
 from typing import Annotated
@@ -41,6 +43,7 @@ def trace(
     Signals: operator.phase, cell[ROW,COL].lux|ohms, s[N].volts|level|on, a[N].volts|on,
     r[N].volts|meter|on, pot[A,R].motor|position. * and slices such as 0:8 select many.
     """
+    _collect_seldom()
     with interruptible():
         traces = mark1.trace(
             run_dir,
@@ -73,6 +76,7 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Say why the machine answered as it did in one trial, in words and a figure."""
+    _collect_seldom()
     explanation = mark1.explain(run_dir, trial, out=out)
     if as_json:
         print_json(explanation.as_dict() | {"figure": out and str(out)})
@@ -82,6 +86,12 @@ def explain(
         out = _unused(run_dir, f"explain-{trial}")
         explanation.save(out)
     print(f"\nThe figure is {out}.")
+
+
+def _collect_seldom() -> None:
+    """Most of a short command is imports, and a quarter went on searching them for garbage."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _unused(folder: Path, stem: str) -> Path:
