@@ -17,7 +17,7 @@ from mark1.studies.folder import StudyFolder, is_study
 
 
 def report(run_dir: Name, out: Name | None = None) -> Path:
-    """Write a page that opens offline, and return its path: by default report.html in the folder."""
+    """Write a page that opens offline, by default report.html in the folder. Return its path."""
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html.")
     if out is not None and not Path(out).parent.is_dir():

@@ -81,7 +81,7 @@ def sweep(
 def resume(
     run_dir: Name, *, jobs: int | None = None, scheduler: str | None = None, progress: bool = False
 ) -> Result | Comparison | Sweep:
-    """Finish a run or a study, with exactly the result of an unbroken one, or open a finished one."""
+    """Finish a run or a study, with exactly the result of an unbroken one, or only open it."""
     check_jobs(jobs)
     if not is_study(run_dir):
         return resume_run(run_dir, progress=progress)

@@ -23,7 +23,7 @@ _LOOKS = ((IDEAL, "--"), (ANALOG, "-"))
 @styled
 def comparison_figure(comparison: Comparison) -> Figure:
     figure = Sheet(figsize=(11, 7.4))
-    figure.suptitle(f"{comparison.title}\n{textwrap.fill(comparison.headline(), 120)}", size=11)
+    figure.suptitle(f"{comparison.title}\n{textwrap.fill(comparison.headline(), 140)}", size=10.5)
     (by_trial, by_time), (stops, weights) = figure.subplots(2, 2, squeeze=False)
     for axes, across, title in ((by_trial, "trial", "trials"), (by_time, "time_s", "machine time")):
         _curves(axes, comparison, across, "accuracy")
@@ -83,7 +83,9 @@ def _weights(axes: Axes, comparison: Comparison) -> None:
         axes.legend()
         return
     axes.axline((0, 0), slope=1, color=IDEAL, linewidth=0.8, label="equal")
-    axes.scatter(*positions, s=12, color=ANALOG, alpha=0.3, linewidths=0, label="a pot")
+    axes.scatter(
+        positions[0], positions[1], s=12, color=ANALOG, alpha=0.3, linewidths=0, label="a pot"
+    )
     if stop is not None and stop < reach:
         axes.axhline(stop, color=ALERT, linestyle=":", label="end stops")
         axes.axhline(-stop, color=ALERT, linestyle=":")

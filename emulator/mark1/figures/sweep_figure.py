@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, SERIES, Sheet, styled
 from mark1.machine.bank import Floats
 from mark1.phrases import percent
+from mark1.settings import DESCRIPTIONS
 from mark1.studies.grid import check_view
 from mark1.studies.intervals import estimate
 from mark1.studies.measures import MEASURES, Measure, value_of
@@ -31,7 +33,7 @@ class Panel(NamedTuple):
 
     title: str
     samples: Floats
-    passes: Floats
+    passes: NDArray[np.bool_]
 
 
 @styled
@@ -64,7 +66,7 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
             names = [label(value) for value in sweep.values[sweep.keys[1]]]
             figure.legend(handles, names, title=sweep.keys[1], loc="outside right center")
     for axes in grid[:, 0]:
-        axes.set_ylabel(sweep.keys[1] if is_heat else shown.title)
+        axes.set_ylabel(_axis_title(sweep, 1) if is_heat else shown.title)
     notes = [note, "a run that never learned counts with all its training" * bool(shown.at_least)]
     notes.append(f"{hidden:,} more panels are left out" * bool(hidden))
     figure.suptitle(f"{sweep.title}\n{'; '.join(filter(None, notes))}", size=11, wrap=True)
@@ -113,7 +115,7 @@ def _lines(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure) -> None:
         _ticks(axes.set_xticks, x, [values[index] for index in order])
     if sweep.keys[0] == "pots.travel_s":
         _steps_axis(axes, sweep, x if is_log else None)
-    axes.set(title=panel.title, xlabel=sweep.keys[0])
+    axes.set(title=panel.title, xlabel=_axis_title(sweep, 0))
     axes.yaxis.set_major_formatter(_formatter(measure))
     axes.grid(axis="y")
 
@@ -148,8 +150,14 @@ def _heat_map(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure, scale: N
     for set_ticks, values in ((axes.set_xticks, across), (axes.set_yticks, up)):
         _ticks(set_ticks, np.arange(len(values), dtype=float), [values[i] for i in _order(values)])
     axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
-    axes.set(title=panel.title, xlabel=sweep.keys[0])
+    axes.set(title=panel.title, xlabel=_axis_title(sweep, 0))
     return image
+
+
+def _axis_title(sweep: Sweep, index: int) -> str:
+    key = sweep.keys[index]
+    has_room = len(sweep.keys) <= 2
+    return f"{DESCRIPTIONS[key]}\n{key}" if has_room and key in DESCRIPTIONS else key
 
 
 def _order(values: list[Any]) -> list[int]:

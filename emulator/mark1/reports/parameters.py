@@ -12,7 +12,7 @@ from mark1.studies.sweeping import label
 
 
 class Listed(NamedTuple):
-    """`is_chosen` marks what the scenario, the user or the study set, as against a shipped model."""
+    """`is_chosen` marks what the scenario, the user or the study set, and no shipped model."""
 
     section: str
     key: str

@@ -11,7 +11,7 @@ from mark1.studies.folder import HEADER, INPUTS
 
 
 class Repeat(NamedTuple):
-    """`command` is as it was first given. `from_folder` needs only the folder, and no other file."""
+    """`command` is as it was first given. `from_folder` needs no file outside the folder."""
 
     command: str | None
     from_folder: str | None

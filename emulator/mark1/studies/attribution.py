@@ -7,9 +7,11 @@ from mark1.runs import Setup
 from mark1.settings import EFFECTS
 from mark1.studies.intervals import Estimate, estimate
 from mark1.studies.measures import points_text
+from mark1.studies.study import Section
 from mark1.studies.table import Row, Table
 
 WAYS = ("alone", "without")
+ROWS_ALWAYS = 6
 Runs = Sequence[Mapping[str, Any]]
 
 _A_LAYER = ("cord_spread", "a_threshold_spread", "a_hysteresis", "a_noise", "a_relay_lag")
@@ -88,22 +90,37 @@ def has_acted(row: Row) -> bool:
     return any(row[key] for key in ("alone", "recovered", "mistakes_alone", "mistakes_recovered"))
 
 
-def ranking_in_words(effects: Table) -> Table:
-    columns = ["Effect", "Damage", "95% interval", "Alone", "Removed", "Mistakes +", "Mistakes -"]
-    rows = (
-        (
-            row["name"],
-            points_text(row["damage"]),
-            f"{points_text(row['damage_low'])} to {points_text(row['damage_high'])}",
-            *(points_text(row[key]) for key in ("alone", "recovered")),
-            *(points_text(row[key]) for key in ("mistakes_alone", "mistakes_recovered")),
-            "within noise" if row["within_noise"] else "harms" if row["damage"] > 0 else "helps",
-        )
-        for row in effects
-        if has_acted(row)
+def sections(effects: Table, idle: Sequence[str]) -> list[Section]:
+    """The worst few effects and any that stand out from the noise, for people to read."""
+    acting = [row for row in effects if has_acted(row)]
+    shown = [row for i, row in enumerate(acting) if i < ROWS_ALWAYS or not row["within_noise"]]
+    note = (
+        "In percentage points. Alone: accuracy that the twin loses to this one effect. Removed: "
+        "accuracy that the model regains without it. Mistakes + and -: the same for mistakes in "
+        "training. Damage is their mean. Of 20 harmless effects, about one stands out by chance."
     )
-    columns.append("Verdict")
-    return Table((dict(zip(columns, row, strict=True)) for row in rows), columns)
+    left_out = {
+        "within noise": len(acting) - len(shown),
+        "that changed nothing": len(effects) - len(acting) - len(idle),
+        "that cannot act here": len(idle),
+    }
+    if any(left_out.values()):
+        note += f" Not shown: {', '.join(f'{n} {why}' for why, n in left_out.items() if n)}."
+    return [Section("Effects, worst first", Table(map(_in_words, shown)), note)] if shown else []
+
+
+def _in_words(row: Row) -> Row:
+    verdict = "harms" if row["damage"] > 0 else "helps"
+    return {
+        "Effect": row["name"],
+        "Damage": points_text(row["damage"]),
+        "95% interval": f"{points_text(row['damage_low'])} to {points_text(row['damage_high'])}",
+        "Alone": points_text(row["alone"]),
+        "Removed": points_text(row["recovered"]),
+        "Mistakes +": points_text(row["mistakes_alone"]),
+        "Mistakes -": points_text(row["mistakes_recovered"]),
+        "Verdict": "within noise" if row["within_noise"] else verdict,
+    }
 
 
 def findings(effects: Table) -> list[str]:
@@ -120,5 +137,5 @@ def findings(effects: Table) -> list[str]:
         return [f"{worst['name']} ranks first, but within noise; more seeds may tell. {amounts}"]
     return [
         f"{worst['name']} does the most damage. {worst['description']}. {amounts}",
-        f"To mend it, change {' or '.join(worst['keys'].split())}; `mark1 sweep` shows how far.",
+        f"To mend it, change {' or '.join(worst['keys'].split())}; a sweep will show how far.",
     ]

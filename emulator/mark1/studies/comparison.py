@@ -12,7 +12,7 @@ from mark1.machine.bank import Floats
 from mark1.phrases import counted
 from mark1.studies import attribution
 from mark1.studies.folder import StudyFolder
-from mark1.studies.intervals import ANY, Estimate, estimate
+from mark1.studies.intervals import ANY, Estimate, estimate, paired_shares
 from mark1.studies.measures import FIGURES, MEASURES, points_text, share_text, value_of
 from mark1.studies.pairs import SIDES, Pairs
 from mark1.studies.study import Section, Study
@@ -66,9 +66,12 @@ class Comparison(Study):
 
     @property
     def title(self) -> str:
-        design = self.design
-        other = "its ideal twin" if design.is_twin else design.models[0]
-        return f"{design.name}: {self.model} against {other}, paired on {design.seeds_in_words()}"
+        name, seeds = self.design.name, self.design.seeds_in_words()
+        return f"{name}: {self.model} against {self._other}, paired on {seeds}"
+
+    @property
+    def _other(self) -> str:
+        return "its ideal twin" if self.design.is_twin else self.design.models[0]
 
     @property
     def parting(self) -> Row | None:
@@ -89,9 +92,9 @@ class Comparison(Study):
         ]
 
     def difference(self, name: str) -> Estimate:
-        bounds = (-1.0, 1.0) if MEASURES[name].is_share else ANY
-        pairs = zip(*self._sides, strict=True)
-        return estimate((value_of(name, a) - value_of(name, i) for i, a in pairs), bounds)
+        if name == "learned":
+            return paired_shares(self._gaps(name))
+        return estimate(self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -119,17 +122,7 @@ class Comparison(Study):
         sections = [
             Section("Paired differences", Table(map(self._in_words, self.differences)), note)
         ]
-        if self.effects and (ranking := attribution.ranking_in_words(self.effects)):
-            quiet = [row["name"] for row in self.effects if not attribution.has_acted(row)]
-            note = (
-                "In percentage points. Alone: accuracy that the twin loses to this one effect. "
-                "Removed: accuracy that the model regains without it. Mistakes + and -: the same "
-                "for mistakes in training. Damage is their mean. Of 20 harmless effects, about "
-                "one passes for real by chance."
-            )
-            note += f" No change from: {', '.join(quiet)}." if quiet else ""
-            sections.append(Section("Effects, worst first", ranking, note))
-        return sections
+        return sections + attribution.sections(self.effects or Table([]), self.design.idle)
 
     def findings(self) -> list[str]:
         found = [self.headline(), self._learning()]
@@ -140,24 +133,24 @@ class Comparison(Study):
         return [*found, self._parting_in_words()]
 
     def headline(self) -> str:
-        row, (other, model) = self.differences[0], self.names
-        other = f"its {other}" if self.design.is_twin else other
+        row, other, model = self.differences[0], self._other, self.model
         scores = (
             f"{model} scores {share_text(row['analog'])} and {other} {share_text(row['ideal'])}"
         )
         if self.design.seed_count == 1:
             return f"{scores}. One seed cannot tell a difference from noise: use more seeds."
         if row["low"] == row["high"] == 0:
-            return f"{scores}: the same on every seed."
+            return f"{scores}, alike on every seed. Any difference is within noise."
         gap = f"{points_text(row['mean'])} points"
+        if row["low"] == row["high"]:
+            return f"{scores}. The difference is {gap} on every seed."
         interval = f"95% interval {points_text(row['low'])} to {points_text(row['high'])}"
         verdict = "within noise" if row["within_noise"] else "more than noise"
         return f"{scores}. The difference, {gap} ({interval}), is {verdict}."
 
     def _learning(self) -> str:
         ideal, analog = (sum(run["learned"] for run in runs) for runs in self._sides)
-        seeds, (other, model) = counted(self.design.seed_count, "seed"), self.names
-        other = f"the {other}" if self.design.is_twin else other
+        seeds, other, model = counted(self.design.seed_count, "seed"), self._other, self.model
         return f"Of {seeds}, {model} learned the deck on {analog} and {other} on {ideal}."
 
     def _parting_in_words(self) -> str:
@@ -168,10 +161,14 @@ class Comparison(Study):
         return (
             f"The lamps come to differ in {len(trials):,} of "
             f"{counted(self.design.seed_count, 'pair')}{usual}. Seed {parting['seed']} parts at "
-            f"trial {parting['trial']}: shown {brief(parting['label'])}, {self.names[0]} answers "
+            f"trial {parting['trial']}: shown {brief(parting['label'])}, {self._other} answers "
             f"{brief(parting['ideal_answer'])} and {self.model} {brief(parting['analog_answer'])}. "
             + ("To see why:" if self.folder else "Pass out= to keep this pair for `explain`.")
         )
+
+    def _gaps(self, name: str) -> list[float]:
+        pairs = zip(*self._sides, strict=True)
+        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs]
 
     def _difference_row(self, name: str) -> Row:
         found = self.difference(name)
@@ -186,11 +183,13 @@ class Comparison(Study):
             for side, count in zip(SIDES, cut, strict=True)
         )
         gap, interval = measure.signed(row["mean"]), ""
+        if any(cut) and not all(cut):
+            gap = ("≥ " if cut[1] else "≤ ") + gap
         if min(cut) == self.design.seed_count:
             gap, verdict = "", "neither learned"
         elif self.design.seed_count == 1:
             verdict = "one seed cannot tell"
-        elif row["low"] == row["high"] == 0:
+        elif not any(self._gaps(row["measure"])):
             verdict = "the same"
         else:
             interval = f"{measure.signed(row['low'])} to {measure.signed(row['high'])}"

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
@@ -35,3 +35,15 @@ def estimate(samples: Iterable[float], bounds: Bounds = ANY) -> Estimate:
     error = statistics.stdev(values) / math.sqrt(len(values))
     reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * error
     return Estimate(mean, max(mean - reach, bounds[0]), min(mean + reach, bounds[1]))
+
+
+def paired_shares(differences: Sequence[float]) -> Estimate:
+    """For yes-or-no outcomes, whose differences are -1, 0 or 1 and far from what t assumes.
+
+    This is Agresti and Min's interval: Wald's, with half a pair added to each of the four kinds.
+    """
+    count, mean = len(differences) + 2, statistics.fmean(differences)
+    net, unlike = sum(differences), sum(map(abs, differences)) + 1
+    z = statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    reach = z * math.sqrt(unlike - net**2 / count) / count
+    return Estimate(mean, max(net / count - reach, -1.0), min(net / count + reach, 1.0))

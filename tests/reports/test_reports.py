@@ -1,0 +1,99 @@
+import html
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mark1
+from support import program, random_cards
+
+SHORT = ["--set", "training.trials=60", "--set", "training.curve_cards=0"]
+MARKUP = "<b>$x^$</b>"
+
+
+def command_in(report, name="command"):
+    found = re.search(f'<code id="{name}">(.*?)</code>', Path(report).read_text("utf-8"), re.DOTALL)
+    return found and html.unescape(found[1])
+
+
+def save_own_files():
+    images, _ = random_cards(8)
+    np.savez("my cards.npz", images=images, labels=[MARKUP, "=1+1"] * 4)
+    Path("it's mine.toml").write_text(f'description = "{MARKUP}"\n[pots]\ntravel_s = 0.6')
+    return ["it's mine.toml", "--cards", "my cards.npz"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "table"),
+    [
+        (["run", "--model", "mark1-1960", "--set", "training.rule=forced"], "trials.csv"),
+        (["compare", "--seeds", "2", "--against", "direct"], "runs.csv"),
+        (["sweep", "--seeds", "1", "--vary", "training.order=fixed,random"], "runs.csv"),
+    ],
+)
+def test_both_commands_really_repeat_it(cli, arguments, table):
+    assert cli(*arguments, *save_own_files(), *SHORT, "--seed", 4, "--out", "first").status == 0
+    assert cli("report", "first").status == 0
+    page, expected = Path("first/report.html"), Path("first", table).read_bytes()
+    assert "<b>" not in page.read_text("utf-8")
+    assert cli(*shlex.split(command_in(page))[1:], "--out", "second").status == 0
+    assert Path("second", table).read_bytes() == expected
+
+    Path("my cards.npz").unlink()
+    copying, _, resuming = command_in(page, "from-folder").rpartition(" && mark1 ")
+    subprocess.run(copying, shell=True, check=True)
+    assert cli(*resuming.split()).status == 0
+    assert Path("again", table).read_bytes() == expected
+
+
+def test_a_kept_twin_has_a_command_of_its_own(cli):
+    cli("compare", "saturation", "--seeds", 1, *SHORT, "--set", "effects.blur=true", "--out", "c")
+    report = mark1.report("c/ideal-seed-0")
+    cli(*shlex.split(command_in(report))[1:], "--out", "twin")
+    assert Path("twin/trials.csv").read_bytes() == Path("c/ideal-seed-0/trials.csv").read_bytes()
+
+
+def test_no_command_is_offered_for_arrays_or_own_processes(tmp_path):
+    def idle(machine):
+        yield machine.wait(1)
+
+    options = {"cards": random_cards(4), "overrides": {"training.trials": 5}}
+    arrays = mark1.report(mark1.run(**options, out=tmp_path / "a").folder)
+    assert command_in(arrays) is None
+    assert command_in(arrays, "from-folder")
+    custom = mark1.report(mark1.run(**options, processes=[idle], out=tmp_path / "b").folder)
+    assert command_in(custom, "from-folder") is None
+
+
+def test_a_report_overwrites_only_what_it_is_told_to(cli):
+    cli("run", "e-vs-x", *SHORT, "--out", "r")
+    first = mark1.report("r")
+    assert mark1.report("r") == first == Path("r/report.html")
+    first.write_text("my notes")
+    assert mark1.report("r") == Path("r/report-2.html")
+    assert first.read_text() == "my notes"
+    assert "must end in .html" in cli("report", "r", "--out", "r/run.json").err
+    assert "no folder" in cli("report", "r", "--out", "nowhere/r.html").err
+
+
+def test_in_a_browser_it_loads_nothing_and_text_stays_text(cli):
+    browsers = pytest.importorskip("playwright.sync_api")
+    chromium = program("chromium")
+    cli("run", *save_own_files(), *SHORT, "--out", "r")
+    address = mark1.report("r").absolute().as_uri()
+    with browsers.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, asked = browser.new_page(offline=True, viewport={"width": 400, "height": 800}), []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(address)
+        assert [url for url in asked if not url.startswith("data:")] == [address]
+        assert page.inner_text(".description") == MARKUP
+        assert page.get_by_role("cell", name="=1+1", exact=True).count() == 1
+        assert page.locator("b, script").count() == 0
+        assert page.evaluate("document.images[0].naturalWidth") > 1000
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        row = page.locator("tr:visible", has_text="pots.travel_s").inner_text()
+        assert row.split()[-7:] == ["0.6", "s", "assumed", "Set", "by", "it's", "mine.toml"]

@@ -1,0 +1,153 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mark1
+from mark1.runs import Session, prepare, train
+from mark1.studies import attribution
+from support import random_cards
+
+SMALL = {"training.trials": 300, "training.curve_cards": 10}
+FLAGS = [word for key, value in SMALL.items() for word in ("--set", f"{key}={value}")]
+
+
+@pytest.fixture(scope="module")
+def saturated():
+    return mark1.compare("saturation", seeds=3, seed=5, overrides=SMALL, jobs=1)
+
+
+def test_a_comparison_is_the_paired_test_of_the_single_runs(saturated):
+    ideal, analog = (
+        [mark1.run("saturation", model=model, seed=s, overrides=SMALL) for s in (5, 6, 7)]
+        for model in ("ideal", "mark1")
+    )
+    scores = [[run.summary["accuracy"] for run in runs] for runs in (analog, ideal)]
+    low, high = stats.ttest_rel(*scores).confidence_interval()
+    summary = saturated.summary
+    assert summary["accuracy_difference"] == pytest.approx(
+        {"mean": np.mean(scores[0]) - np.mean(scores[1]), "low": low, "high": high}
+    )
+    for name in ("train_accuracy", "corrections", "machine_time_s", "saturated_fraction"):
+        assert summary["analog"][name] == pytest.approx(np.mean([r.summary[name] for r in analog]))
+    first = [
+        np.flatnonzero(one.trials["lamps"] != other.trials["lamps"])[0]
+        for one, other in zip(ideal, analog, strict=True)
+    ]
+    assert saturated.partings["trial"].tolist() == first
+
+
+def test_runs_that_never_learn_are_counted(saturated):
+    analog = saturated.summary["analog"]
+    assert (analog["never_learned"], analog["learned_at_trial"]) == (3, 300)
+    assert "≥ 300" in repr(saturated)
+
+
+def test_it_reads_well_in_a_notebook(saturated):
+    page = saturated._repr_html_()
+    assert "<table>" in page
+    assert "data:image/png" in page
+    assert len(saturated.figure().axes) == 4
+
+
+def test_the_parting_is_ready_for_explain(cli):
+    done = cli("compare", "saturation", "--seeds", 2, *FLAGS, "--out", "my study", "--json")
+    parting = json.loads(done.out)["parting"]
+    assert parting["ideal_answer"] != parting["analog_answer"]
+    for command, side in zip(parting["commands"], ("ideal", "analog"), strict=True):
+        explained = cli(*shlex.split(command)[1:])
+        assert explained.status == 0, explained.err
+        assert f"said {parting[f'{side}_answer']}" in explained.out
+    assert {"runs.csv", "differences.csv", "compare.png"} <= {
+        path.name for path in Path("my study").iterdir()
+    }
+
+
+def test_one_seed_claims_nothing():
+    study = mark1.compare("saturation", seeds=1, overrides=SMALL)
+    difference = json.loads(json.dumps(study.summary, allow_nan=False))["accuracy_difference"]
+    assert (difference["low"], difference["high"]) == (-1, 1)
+    assert study.differences["within_noise"].all()
+    assert "One seed" in study.findings()[0]
+
+
+def test_a_machine_does_not_differ_from_itself():
+    study = mark1.compare("e-vs-x", model="ideal", seeds=2, overrides=SMALL, attribute=True)
+    assert study.summary["accuracy_difference"] == {"mean": 0, "low": 0, "high": 0}
+    assert study.parting is None
+    assert study.summary["effects"] == []
+    assert "within noise" in repr(study)
+    assert set(study.figures()) == {"compare", "effects"}
+
+
+def test_any_two_models_on_own_cards():
+    decks = {"cards": random_cards(12), "test_cards": random_cards(20, seed=1)}
+    overrides = {"training.stop": "clean_pass"}
+    study = mark1.compare(**decks, against="direct", seeds=2, overrides=overrides)
+    alone = mark1.run(**decks, model="direct", seed=1, overrides=overrides).summary
+    assert (study.runs[2]["model"], study.runs[2]["trials"]) == ("direct", alone["trials"])
+    assert study.runs[2]["accuracy"] == alone["accuracy"]
+    assert "cannot share their cords" in " ".join(study.findings())
+    assert "do not pair up" in study.figure().axes[3].get_xlabel()
+
+
+@pytest.mark.parametrize(
+    ("cause", "planted"),
+    [
+        ("end_stops", {"pots.travel_s": 0.6}),
+        ("cell_lag", {"cells.rise_tau_s": 5.0, "cells.fall_tau_s": 20.0}),
+        ("backlash", {"motors.backlash_deg": 40.0}),
+    ],
+)
+def test_a_planted_cause_ranks_first(cause, planted):
+    overrides = planted | {"training.trials": 500, "training.curve_cards": 0}
+    study = mark1.compare("e-vs-x", seeds=2, attribute=True, overrides=overrides, jobs=1)
+    effects = study.summary["effects"]
+    assert effects[0]["name"] == cause
+    assert effects[0]["alone"] > 0 < effects[0]["recovered"]
+    assert sorted(row["name"] for row in effects) == sorted(mark1.settings.EFFECTS)
+
+
+@pytest.mark.parametrize("model", ["mark1", "direct"])
+def test_effects_that_are_skipped_change_nothing(model):
+    overrides = {"training.trials": 150, "training.curve_cards": 0, "camera.blur_cells": 0}
+    setup, _ = prepare("dim-light", model=model, overrides=overrides)
+    idle = attribution.sort_effects(setup)[1]
+    assert {"blur", "key_jitter", "lamp_level"} <= set(idle)
+    for way, base in (("without", setup), ("alone", setup.ideal_twin())):
+        expected = train(Session(base)).trial_rows
+        for name in idle:
+            found = train(Session(attribution.changed(setup, way, name))).trial_rows
+            np.testing.assert_array_equal(found, expected, name)
+
+
+def test_an_effect_that_an_event_wakes_is_not_skipped(tmp_path):
+    (tmp_path / "dim.toml").write_text(
+        '[[events]]\nat_trial = 5\naction = "set"\nvalues = { "lamps.volts" = 80 }'
+    )
+    setup, _ = prepare(tmp_path / "dim.toml", cards=random_cards(4))
+    assert "lamp_level" in attribution.sort_effects(setup)[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--seeds", "0"], "seeds = 0"),
+        (["--seed", "-1"], "seed = -1"),
+        (["--jobs", "0"], "jobs = 0"),
+        (["--seeds", "5000", "--attribute"], "over the limit"),
+        (["--against", "direct", "--attribute"], "Leave out"),
+        (["--against", "drect"], "Did you mean direct"),
+        (["--out", "table.csv"], "names a folder"),
+        (["--out", "taken"], "not an empty folder"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_nothing(cli, arguments, words):
+    Path("taken/notes").mkdir(parents=True)
+    done = cli("compare", "e-vs-x", *arguments)
+    assert (done.status, done.out) == (2, "")
+    assert words in done.err
+    assert sorted(map(str, Path().rglob("*"))) == ["taken", "taken/notes"]

@@ -1,0 +1,116 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mark1
+from mark1.runs.arguments import value_text
+from mark1.settings.scenario import parse_value
+from mark1.studies.grid import parse_variations
+from support import random_cards
+
+SHORT = {"training.trials": 60}
+
+
+def test_every_row_is_the_run_that_its_values_give():
+    vary = {
+        "pots.travel_s": np.array([0.4, 12.0]),
+        "a_units.count": (64, 128),
+        "cards.letters": ["EX", "AB"],
+        "model": ["mark1", "ideal"],
+    }
+    study = mark1.sweep("e-vs-x", vary, seeds=2, seed=3, overrides=SHORT, jobs=1)
+    assert len(study.runs) == 32
+    for row in study.runs[::3]:
+        values = {key: row[key] for key in vary} | SHORT | {"training.curve_cards": 0}
+        run = mark1.run("e-vs-x", model=values.pop("model"), seed=row["seed"], overrides=values)
+        shared = row.keys() & run.summary.keys()
+        assert {key: row[key] for key in shared} == {key: run.summary[key] for key in shared}
+    assert study.points["accuracy"] == pytest.approx(study.runs["accuracy"].reshape(-1, 2).mean(1))
+    assert len(study.figure(plot="heat").axes) == 4 + 1
+    assert study.figure("learned_at_s")._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_command_writes_a_tidy_csv_and_finds_the_limit(cli):
+    vary = ("--vary", "operator.read_after_s=0.3,0.01,1", "--vary", "effects.all=true,false")
+    done = cli("sweep", "dim-light", *vary, "--seeds", 1, "--goal", 0.9, "--out", "s", "--json")
+    rows = list(csv.DictReader(Path("s/runs.csv").read_text().splitlines()))
+    assert list(rows[0])[:4] == ["operator.read_after_s", "effects.all", "seed", "accuracy"]
+    assert len(rows) == 6
+    analog, ideal = json.loads(done.out)["limits"]
+    # A picture needs tens of milliseconds to pass the cells; the twin's cells have no lag.
+    assert (analog["lowest"], ideal["lowest"], ideal["highest"]) == (0.3, 0.01, 1)
+    assert ideal["most_cards_per_s"] > analog["most_cards_per_s"]
+    assert "0.3 to 1" in cli("resume", "s").out
+    assert Path("s/sweep.png").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("k=1, 2.5,3e2", [1, 2.5, 300]),
+        ("k=.5,1,", [0.5, 1]),
+        ("k=forced, corrective", ["forced", "corrective"]),
+        ("k=True,FALSE", [True, False]),
+        ('k="a,b","c"', ["a,b", "c"]),
+        ("k=[1,2],[3]", [[1, 2], [3]]),
+    ],
+)
+def test_values_as_people_type_them(text, values):
+    assert parse_variations([text]) == {"k": values}
+
+
+@given(st.text(max_size=30))
+def test_any_text_gives_values_or_a_message(text):
+    try:
+        varied = parse_variations([text, f"other.key={text}"])
+    except mark1.InputError:
+        assert "=" not in text
+    else:
+        assert all(isinstance(values, list) for values in varied.values())
+
+
+@given(st.text(max_size=9) | st.integers() | st.floats(allow_nan=False, allow_infinity=False))
+def test_a_value_written_for_the_command_line_reads_back(value):
+    text = value_text(value)
+    assert parse_value(text) == value if text else "\x7f" in value
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "needs a key"),
+        (["--vary", "pots.travel_s"], "write KEY=A,B,C"),
+        (["--vary", "pots.travel_s="], "no list of values"),
+        (["--vary", "pots.travel=1,2"], "--vary: pots.travel is not a known key. Did you mean"),
+        (["--vary", "pots.travel_s=1,2,-3"], "--vary: pots.travel_s = -3"),
+        (["--vary", "pots.travel_s=1;2"], "'1;2'"),
+        (["--vary", "pots.travel_s=1,nan"], "nan"),
+        (["--vary", "pots.travel_s=1,5,2,5"], "decimal point"),
+        (["--vary", "pots.travel_s=1", "--vary", "pots.travel_s=2"], "twice"),
+        (["--vary", "pots.travel_s=1", "--set", "pots.travel_s=2"], "varied and fixed"),
+        (["--vary", "seed=1,2"], "--seeds"),
+        (["--vary", "pots.travel_s=1,2", "--plot", "heat"], "two keys"),
+        (["--vary", "pots.travel_s=1,2", "--measure", "acuracy"], "Did you mean accuracy"),
+        (["--vary", "pots.travel_s=1,2", "--goal", "95"], "from 0 to 1"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(cli, arguments, words):
+    done = cli("sweep", "e-vs-x", *arguments)
+    assert (done.status, done.out) == (2, "")
+    assert words in done.err
+    assert not list(Path().iterdir())
+
+
+def test_a_grid_past_the_limit_is_refused_at_once():
+    with pytest.raises(mark1.InputError, match="combinations"):
+        mark1.sweep("e-vs-x", {"training.trials": range(10**12)})
+
+
+def test_a_key_that_given_cards_would_silence_is_refused():
+    with pytest.raises(mark1.InputError, match=r"cards\.height_cells"):
+        mark1.sweep("e-vs-x", {"cards.height_cells": [8, 14]}, cards=random_cards(4))
