@@ -16,7 +16,7 @@ from mark1.settings.sections import MAX_TRIALS
 
 CURVE_CARDS = 120
 # The curve is sampled after every trial at first, and later whenever they have grown by this share.
-CURVE_GROWTH = 1 / 20
+CURVE_GROWTH = 1 / 12
 
 
 class Point(NamedTuple):

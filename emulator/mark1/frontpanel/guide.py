@@ -89,7 +89,7 @@ def _looking(hand: Hand) -> Guide:
     if bench.book.trial and bench.curve[-1].accuracy == 1 and not bench.is_sampled:
         return Guide(
             "It has learned: it now gets all the cards right.",
-            "Try it on a drawing of your own: drag across the switches.",
+            "Now drag across the switches to draw your own. If it errs, correct it.",
         )
     luck = "" if bench.book.trial else ", by luck"
     return Guide(

@@ -42,7 +42,7 @@ class Hand:
         self.bench, self.card, self._stays = bench, card, stays
         self.key: int | None = None
         self.lesson: Lesson | None = None
-        self._is_let_go = False
+        self._is_let_go = self._was_right = False
         self._lingered_s = 0.0
         self.restage()
 
