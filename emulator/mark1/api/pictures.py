@@ -95,7 +95,7 @@ def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) ->
     if isinstance(given, Sequence) and all(isinstance(path, str | os.PathLike) for path in given):
         if labels is not None:
             raise InputError("labels go with an array of images; files bring their own.")
-        return read_pictures(given, shape=shape, treatment=treatment)
+        return read_pictures(map(Path, given), shape=shape, treatment=treatment)
     deck = deck_from_arrays(pictures, labels, shape, treatment, "pictures")
     names = [f"pictures[{card}]" for card in range(len(deck))]
     return Pictures(deck.images, names, None if labels is None else deck.labels)

@@ -29,10 +29,10 @@ def history_figure(rerun: Rerun) -> Figure:
     ]
     scores, places = zip(*recorded, strict=True)
     ends = [[place + side for place in places] for side in (-0.48, 0.48)]
-    experiments.vlines(scores, *ends, color="black", linewidth=2, label="on record")
+    experiments.vlines(scores, *ends, color="black", linewidth=2, zorder=1, label="on record")
 
-    _scores(typefaces, rerun.conditions, "Two typefaces: what brings the recorded 85%")
-    typefaces.axvline(TYPEFACES_RECORD, color="black", linewidth=2)
+    _scores(typefaces, rerun.conditions, "Two typefaces: what brings 85%")
+    typefaces.axvline(TYPEFACES_RECORD, color="black", linewidth=2, zorder=1)
     near = TYPEFACES_RECORD - NEAR, TYPEFACES_RECORD + NEAR
     typefaces.axvspan(*near, color="black", alpha=0.07, linewidth=0)
     figure.legend(*experiments.get_legend_handles_labels(), loc="outside lower center", ncols=4)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mark1.cards import Deck
 from mark1.runs import Session, Setup
 from mark1.runs.measuring import examine
+from mark1.runs.schedule import BLOCK
 from mark1.runs.training import Report
 from mark1.settings import EFFECTS
 from mark1.settings.sections import MAX_TRIALS
@@ -21,7 +22,8 @@ from mark1.studies.separation import separation
 # Larger decks are sampled, and the diagnosis says so.
 MOST_SCORED_CARDS = 2000
 MOST_SIGNALS = 32_000_000
-MOST_EXTRA_TRIALS = 100_000
+# A longer run adds at most this many trials x A-units: about 100,000 trials of the Mark I.
+MOST_EXTRA_WORK = 50_000_000
 
 TEXTBOOK = {
     "training.rule": "corrective",
@@ -61,11 +63,12 @@ def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
         units.append(unit)
         report(0.1 + 0.5 * len(units) / setup.coding.in_use)
 
-    has_weights = all(unit.found.separable is not False for unit in units)
+    has_weights = all(False not in (unit.found.separable, unit.found.fits) for unit in units)
     if has_weights and not attempts[0].is_learned:
         for round_ in _remedies(setup, plain, attempts[0].trials):
-            attempts += map(_attempt, round_)
-            report(min(0.6 + 0.03 * len(attempts), 1))
+            for remedy in round_:
+                attempts += _with_suspects(remedy)
+                report(min(0.6 + 0.05 * len(attempts), 1))
             if any(attempt.is_learned for attempt in attempts):
                 break
     return Diagnosis(
@@ -95,10 +98,10 @@ def _cause(units: list[Unit], attempts: list[Attempt]) -> str:
     for attempt in attempts:
         if attempt.is_learned:
             return attempt.cause
-    if any(unit.found.separable is None for unit in units):
-        return "undecided"
-    is_assured = all(unit.found.mistake_bound is not None for unit in units)
-    return "more_trials" if is_assured else "travel_and_step"
+    unassured = [unit.found for unit in units if unit.found.mistake_bound is None]
+    if any(found.leans_on_threshold for found in unassured):
+        return "travel_and_step"
+    return "undecided" if unassured else "more_trials"
 
 
 def _threshold_steps(setup: Setup) -> float:
@@ -143,25 +146,31 @@ def _remedies(setup: Setup, plain: Setup, trials: int) -> Iterator[list[_Remedy]
         yield [_Remedy("procedure", procedure, _changed(plain, textbook))]
 
     wanted = 10 * max(trials, len(plain.decks[0].training), 100)
-    more = min(wanted, trials + MOST_EXTRA_TRIALS, MAX_TRIALS)
+    more = min(wanted, trials + MOST_EXTRA_WORK // max(len(plain.plugboard), 500), MAX_TRIALS)
     longer = _changed(plain, {"training.stop": "trials", "training.trials": more})
-    # A slow machine is often a faulty one, so the suspects are tried beside the longer run.
-    suspects = list(_suspects(plain))
-    yield [_Remedy("more_trials", "more trials", longer), *suspects]
+    # A slow machine is often a faulty one, so its parts are tried beside the longer run.
+    yield [_Remedy("more_trials", "more trials", longer), _Remedy("several_parts", "", plain)]
     if textbook:
         longer = _changed(longer, textbook)
         yield [_Remedy("procedure", f"more trials, {procedure}", longer)]
     lead = f"more trials, {procedure}, " if textbook else "more trials, "
-    yield [remedy._replace(change=lead + remedy.change) for remedy in _suspects(longer)]
+    yield [_Remedy("several_parts", lead, longer)]
 
 
-def _suspects(setup: Setup) -> Iterator[_Remedy]:
-    for cause, (change, names) in SUSPECTS.items():
-        if setup.settings.effects & {*names}:
-            off = {f"effects.{name}": False for name in names}
-            yield _Remedy(cause, change, _changed(setup, off))
-    if setup.settings.effects:
-        yield _Remedy("several_parts", "the ideal twin", setup.ideal_twin())
+def _with_suspects(remedy: _Remedy) -> list[Attempt]:
+    """Where the parts are in question, try the ideal twin; if it learns, each suspect alone."""
+    cause, lead, setup = remedy
+    if cause != "several_parts":
+        return [_attempt(remedy)]
+    if not setup.settings.effects:
+        return []
+    twin = _attempt(_Remedy(cause, lead + "the ideal twin", setup.ideal_twin()))
+    suspects = (
+        _Remedy(suspect, lead + change, _changed(setup, {f"effects.{n}": False for n in names}))
+        for suspect, (change, names) in SUSPECTS.items()
+        if twin.is_learned and setup.settings.effects & {*names}
+    )
+    return [*map(_attempt, suspects), twin]
 
 
 def _changed(setup: Setup, values: Mapping[str, Any]) -> Setup:
@@ -171,7 +180,7 @@ def _changed(setup: Setup, values: Mapping[str, Any]) -> Setup:
 def _attempt(remedy: _Remedy) -> Attempt:
     session = Session(remedy.setup)
     while not session.is_finished:
-        session.advance(session.trial + MOST_EXTRA_TRIALS)
+        session.advance(session.trial + BLOCK)  # a block at a time, as the rows are not kept
     session.do_due_events()
     on_training, on_test = (
         float(table["correct"].mean()) for table in examine(session, MOST_SCORED_CARDS)

@@ -29,7 +29,7 @@ _CURES = {
         "Raise operator.read_after_s and operator.swap_s, or give the cells more light.",
     ),
     "end_stops": (
-        "corrections are lost at the pots' end stops",
+        "weights exist, but corrections are lost at the ends of the pots' travel",
         "Shorten operator.reinforce_s, so that the travel holds more steps.",
     ),
     "front_end": (
@@ -148,7 +148,7 @@ class Diagnosis:
             return headline, f"{result} {self._misfit()}"
         if self.cause == "undecided":
             return "no cause was found", (
-                f"{result} The search neither found weights nor ruled them out, so any margin is "
+                f"{result} The search for weights reached its limit, so any margin is "
                 "very narrow. Try fewer cards, or more A-units."
             )
         headline, advice = _CURES[self.cause]
@@ -163,7 +163,9 @@ class Diagnosis:
                 "More A-units would widen the margin."
             )
         first, *others = cures
-        text = f"It learns them with {first.change} ({counted(first.trials, 'trial')})."
+        text = f"It learns them in {first.trials:,}."
+        if first.cause != "more_trials":
+            text = f"It learns them with {first.change}."
         parts = [cure.change for cure in others if cure.cause != "several_parts"]
         return text + (f" It also does with {', or with '.join(parts)}." if parts else "")
 
@@ -196,8 +198,9 @@ class Diagnosis:
 
     def _misfit(self) -> str:
         unfit = [unit for unit in self.units if unit.found.fits is False]
-        unit = (unfit or [unit for unit in self.units if unit.found.mistake_bound is None])[0]
-        if unit.found.margin is None:
+        leaning = (unit for unit in self.units if unit.found.leans_on_threshold)
+        unit = unfit[0] if unfit else next(u for u in leaning if u.found.mistake_bound is None)
+        if unit.found.leans_on_threshold and unit.found.mistake_bound is None:
             return (
                 f"The weights of R-unit {unit.r_unit} must put some sums between 0 and the "
                 f"threshold of {self.threshold_steps:.3g} steps, and a correction moves a sum by "

@@ -45,6 +45,7 @@ class Rerun:
             rows.append(
                 {"experiment": name, "record": analog["record"]}
                 | {model: percent(row["accuracy"]) for model, row in by_model.items()}
+                | {"mark1's range": _range(analog)}
                 | {"trials": f"{analog['trials']:,.0f}", "time": duration(analog["machine_time_s"])}
                 | {"at a stop": " / ".join(stops)}
             )
@@ -70,6 +71,7 @@ class Rerun:
             f"Cards right, median of {counted(self.seeds, 'seed')}\n\n"
             f"{self.side_by_side().text()}\n\n"
             "Time is mark1's machine time. Pots at a stop are mark1's / mark1-1960's.\n"
+            "With one R-unit in use, as for two labels, the two layouts are the same machine.\n"
             "and, or, xor, letter-g and square-circle use the same parts with no A layer.\n\n"
             f"{self.conditions_side_by_side().text()}"
         )
@@ -91,9 +93,14 @@ def on_each_model(task: tuple[Experiment, int]) -> list[Row]:
     entry, seed = task
     overrides = entry.overrides | {"training.curve_cards": 0}
     setup, _ = prepare(entry.scenario, model=entry.model, seed=seed, overrides=overrides)
-    rows = []
+    rows: list[Row] = []
     for model in MODELS:
-        summary = train(Session(setup.with_values(_departures(model), model))).summary
+        departures = _departures(model)
+        # With one R-unit in use, both layouts give it every pot, so mark1's run stands for both.
+        if setup.coding.in_use == 1 and departures.keys() == {"pots.layout"}:
+            rows.append(rows[MODELS.index("mark1")] | {"model": model})
+            continue
+        summary = train(Session(setup.with_values(departures, model))).summary
         figures = {name: summary[name] for name in FIGURES}
         rows.append({"experiment": entry.name, "model": model, "seed": seed} | figures)
     return rows
@@ -119,8 +126,14 @@ def _medians(runs: Table, entries: tuple[Experiment, ...]) -> list[Row]:
                 | {"record": entry.record, "record_accuracy": entry.record_accuracy}
                 | {name: np.median(column[own]) for name, column in columns.items()}
                 | {"lowest_accuracy": scores.min(), "highest_accuracy": scores.max()}
+                | {"mean_accuracy": scores.mean()}
             )
     return rows
+
+
+def _range(row: Row) -> str:
+    low, high = percent(row["lowest_accuracy"]), percent(row["highest_accuracy"])
+    return low if low == high else f"{low[:-1]}-{high}"
 
 
 def grouped(table: Table) -> dict[str, dict[str, Row]]:

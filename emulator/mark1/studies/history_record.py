@@ -24,7 +24,7 @@ EXPERIMENTS = (
     _shipped("e-vs-x", "100%", 1.0),
     _shipped("e-vs-x-wrong-trainer", "100%", 1.0),
     Experiment(
-        "e-vs-x-wrong-trainer, corrective",
+        "wrong trainer, corrective",
         "e-vs-x-wrong-trainer",
         overrides={"training.rule": "corrective"},
     ),

@@ -5,6 +5,7 @@ never negative. The threshold is fixed, so it is not one more weight.
 """
 
 import math
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ Indices = NDArray[np.intp]
 # The solvers see this many new cards a round; every answer is then checked on all the cards.
 CARDS_A_ROUND = 1500
 ROUNDS = 8
+# Past these times, a search answers with what it has, or leaves the question undecided.
+SEARCH_LIMIT_S = 15.0
 PROGRAM_LIMIT_S = 5.0
 TOLERANCE = 1e-7
 
@@ -29,7 +32,7 @@ class Separation:
 
     `conflict` holds cards that no weights get all right. `margin` is that of a plane through the
     origin, and `radius` the length of the longest signal. `fits` says whether weights exist
-    within the pots' travel and step.
+    within the pots' travel and step. Weights lean on the threshold if none would do with it at 0.
     """
 
     separable: bool | None
@@ -38,6 +41,7 @@ class Separation:
     margin: float | None = None
     mistake_bound: int | None = None
     fits: bool | None = None
+    leans_on_threshold: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ def separation(
         # Novikoff's proof, with 2 |threshold| more in each mistake's growth of |weights|^2.
         bound = math.floor((longest + 2 * abs(threshold)) / margin**2 + 1e-6)
     fits = _fits(task, search, threshold, half_travel)
-    return Separation(True, radius, (), margin, bound, fits)
+    return Separation(True, radius, (), margin, bound, fits, plain.is_refuted)
 
 
 def _least_weights(task: _Task, threshold_sign: float) -> _Search:
@@ -108,7 +112,7 @@ def _least_weights(task: _Task, threshold_sign: float) -> _Search:
     """
     count, pots = task.signals.shape
     cards = np.linspace(0, count - 1, min(count, CARDS_A_ROUND), dtype=np.intp)
-    found = None
+    found, began = None, time.process_time()
     for _ in range(ROUNDS):
         # The last unknown is the threshold's size, and the last row holds it at 1 or more.
         rows = np.column_stack([task.rows(cards), -threshold_sign * task.sides[cards]])
@@ -125,10 +129,10 @@ def _least_weights(task: _Task, threshold_sign: float) -> _Search:
         clearances = task.clearances(weights, threshold_sign * unknowns[-1])
         found = weights if clearances.min() > 0 else found
         short = np.setdiff1d(np.flatnonzero(clearances < 0.999), cards)
-        if not len(short):
+        if not len(short) or time.process_time() - began > SEARCH_LIMIT_S:
             break
-        worst = short[np.argsort(clearances[short])[:CARDS_A_ROUND]]
-        cards = np.union1d(cards[shares[:-1] > 0], worst)
+        support = cards[shares[:-1] > 0]
+        cards = np.union1d(support, np.argsort(clearances)[: CARDS_A_ROUND + len(support)])
     return _Search(found, cards)
 
 
@@ -163,9 +167,21 @@ def _bound_about_threshold(
 
 
 def _fits(task: _Task, search: _Search, threshold: float, half_travel: float) -> bool | None:
-    """Try the weights in hand, then a linear program, then an integer one."""
     in_steps = task.signals.dtype == bool
-    reach, needed = half_travel, 0.0
+    fits = _fits_reach(task, search, threshold, half_travel, in_steps)
+    if fits is False and in_steps and not math.isclose(half_travel, round(half_travel)):
+        # A pot that has met a stop stands between whole steps, so only the travel can rule it out.
+        return (
+            None if _fits_reach(task, search, threshold, half_travel, False) is not False else fits
+        )
+    return fits
+
+
+def _fits_reach(
+    task: _Task, search: _Search, threshold: float, reach: float, in_steps: bool
+) -> bool | None:
+    """Try the weights in hand, then a linear program, then an integer one."""
+    needed = 0.0
     if in_steps:
         # Whole sums: the threshold may as well lie midway between two, half a step from each.
         reach, threshold, needed = math.floor(reach + 1e-9), math.floor(threshold) + 0.5, 0.5
@@ -190,7 +206,7 @@ def _fits(task: _Task, search: _Search, threshold: float, half_travel: float) ->
     least = threshold * task.sides[search.cards] + needed
     whole = milp(
         np.zeros(len(solved[0])),
-        integrality=1,
+        integrality=np.ones(len(solved[0]), int),
         constraints=LinearConstraint(task.rows(search.cards), lb=least),
         bounds=Bounds(-reach, reach),
         options={"time_limit": PROGRAM_LIMIT_S},
