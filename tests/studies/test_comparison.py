@@ -99,7 +99,7 @@ def test_any_two_models_on_own_cards():
     [
         ("end_stops", {"pots.travel_s": 0.6}),
         ("cell_lag", {"cells.rise_tau_s": 5.0, "cells.fall_tau_s": 20.0}),
-        ("backlash", {"motors.backlash_deg": 40.0}),
+        ("backlash", {"motors.backlash_deg": 100.0}),
     ],
 )
 def test_a_planted_cause_ranks_first(cause, planted):

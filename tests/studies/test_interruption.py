@@ -222,3 +222,12 @@ def test_resume_takes_a_run_as_well(cli):
     Path("r/summary.json").unlink()
     again = cli("resume", "r", "--json")
     assert json.loads(again.out) | {"wall_time_s": 0} == json.loads(first.out) | {"wall_time_s": 0}
+
+
+def test_a_study_of_format_1_opens_and_goes_on(tmp_path):
+    """Half of a sweep, as the first release stored it. Every later release must finish it."""
+    path = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "study")
+    assert kept(path) == 2
+    study = mark1.resume(path)
+    assert study.points["travel_steps"].tolist() == [2, 60]
+    assert study.points["learned_at_trial"].tolist() == [23.5, 10]

@@ -104,9 +104,9 @@ def effects_figure(comparison: Comparison) -> Figure:
     if not worst:
         figure.text(0.5, 0.4, "No effect changes any result here", ha="center")
         return figure
-    panels = figure.subplots(1, 2, sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, 2, sharex=True, sharey=True, squeeze=False)[0]
     titles = {"": "Accuracy lost", "mistakes_": "More mistakes in training"}
-    ways = (("alone", ALERT, "alone, on the ideal twin"), ("recovered", ANALOG, "by removing it"))
+    ways = (("alone", ALERT, "caused alone"), ("recovered", ANALOG, "undone by removal"))
     for axes, (prefix, title) in zip(panels, titles.items(), strict=True):
         for offset, (way, colour, name) in zip((-0.19, 0.19), ways, strict=True):
             mean, low, high = (100 * worst[prefix + way + end] for end in ("", "_low", "_high"))

@@ -58,7 +58,7 @@ def run_contents(run: Outcome, twin: Outcome | None, folder: RunFolder, figure: 
         figures={"run": figure},
         sections=[_by_label(run), *_events(setup)],
         repeat=repeat_run(folder),
-        parameters=listed(setup, {}),
+        parameters=listed(setup),
     )
 
 
@@ -69,23 +69,25 @@ def study_contents(
     with store.inputs() as inputs:
         if isinstance(study, Comparison):
             other, setup = (inputs.setup(side, design.first_seed) for side in (0, 1))
-            tiles, remarks = _comparison_tiles(study), _departures(study, other, setup)
+            tiles, sections = _comparison_tiles(study), study.sections()
+            parameters = listed(setup, remarks=_departures(study, other, setup))
         else:
             setup, tiles = inputs.setup(0, design.first_seed), _sweep_tiles(study)
             variants = (inputs.setup(i, design.first_seed) for i in range(len(study.points)))
-            remarks = _variations(setup, variants)
+            parameters = listed(setup, varied=_variations(setup, variants))
+            sections = study.sections()[::-1]  # The short table of limits before the long one.
     return Contents(
         kind="Comparison" if isinstance(study, Comparison) else "Sweep",
         name=design.name,
-        subtitle=study.title.removeprefix(design.name).lstrip(": "),
+        subtitle=study.title.removeprefix(design.name).removeprefix(" on").lstrip(": "),
         description=design.description,
         tiles=tiles,
         findings=study.findings(),
         commands=study.commands(),
         figures=figures,
-        sections=[*study.sections(), *_events(setup, isinstance(study, Sweep))],
+        sections=[*sections, *_events(setup, isinstance(study, Sweep))],
         repeat=repeat_study(design, store.path),
-        parameters=listed(setup, remarks),
+        parameters=parameters,
     )
 
 
@@ -130,7 +132,7 @@ def _variations(first: Setup, setups: Iterable[Setup]) -> dict[str, str]:
         for key, given in setup.parameters.items():
             values[key][given.value] = None
     return {
-        key: f"Varied: {textwrap.shorten(', '.join(map(label, seen)), 300)}"
+        key: textwrap.shorten(", ".join(map(label, seen)), 300)
         for key, seen in values.items()
         if len(seen) > 1
     }

@@ -24,7 +24,12 @@ class Listed(NamedTuple):
     is_chosen: bool
 
 
-def listed(setup: Setup, remarks: Mapping[str, str]) -> list[Listed]:
+def listed(
+    setup: Setup, remarks: Mapping[str, str] | None = None, varied: Mapping[str, str] | None = None
+) -> list[Listed]:
+    """`varied` holds the values, in words, that a sweep gave to each of its keys."""
+    varied = varied or {}
+    remarks = {**(remarks or {}), **dict.fromkeys(varied, "varied")}
     stock = {path.name for kind in ("model", "part") for path in shipped(kind).values()}
     rows = []
     for key, given in setup.parameters.items():
@@ -33,6 +38,9 @@ def listed(setup: Setup, remarks: Mapping[str, str]) -> list[Listed]:
             value = PurePath(value).name or "none"
         is_effect = section == "effects"
         amount = ("on" if value else "off") if is_effect else f"{label(value)} {unit_of(key)}"
+        source = "" if is_effect and value else given.source
+        if key in varied:
+            amount, source = f"{varied[key]} {unit_of(key)}", source.replace("--set", "--vary")
         is_set = PurePath(given.origin).name not in stock and not (is_effect and value)
         rows.append(
             Listed(
@@ -41,7 +49,7 @@ def listed(setup: Setup, remarks: Mapping[str, str]) -> list[Listed]:
                 amount=amount.strip(),
                 status="" if is_effect else given.status,
                 meaning=DESCRIPTIONS[key],
-                source="" if is_effect and value else given.source,
+                source=source,
                 remark=remarks.get(key, ""),
                 is_chosen=is_set or key in remarks,
             )

@@ -78,7 +78,6 @@ def _on_workers(
     from joblib import Parallel, delayed
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    _compile_once()
     pool = Parallel(
         workers,
         backend="loky",
@@ -87,8 +86,12 @@ def _on_workers(
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
-    values = pool(delayed(function)(item) for item in items)
+    # An empty task sets the workers importing while this process compiles.
+    values = pool(delayed(int)() for _ in range(workers))
     try:
+        _compile_once()
+        list(values)
+        values = pool(delayed(function)(item) for item in items)
         for value in values:  # noqa: UP028 (`yield from` would close it outside the filter below)
             yield value
     except TerminatedWorkerError:
