@@ -114,7 +114,7 @@ def _r_units(axes: Axes, found: Findings) -> None:
 def _idle_pots(axes: Axes, found: Findings) -> None:
     pots, closed = found.machine.pots.parts, found.machine.a_units.levels[SIGNAL] > 0.5
     groups = [pots["position"][pots["fitted"] & chosen] for chosen in (closed, ~closed)]
-    names = [f"{len(groups[0]):,} on a bus", f"{len(groups[1]):,} others"]
+    names = [f"{len(groups[0]):,} of active units", f"{len(groups[1]):,} others"]
     axes.hist(
         groups, 31, histtype="stepfilled", stacked=True, color=[ANALOG, "#BBBBBB"], label=names
     )

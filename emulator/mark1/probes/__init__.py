@@ -1,6 +1,7 @@
 """Probes: signals by name, their course through each interval, and recordings of them.
 
-signals > sampling (bus, meter) > recorder > recording > tape > replaying > export, explaining
+Recording: signals > solved, sampling, bus > thinning > recorder > recording, tape > export
+On runs: sizing > probing > replaying > causes > explaining > path, wording
 """
 
 from mark1.probes.recorder import Recorder
