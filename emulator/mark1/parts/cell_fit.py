@@ -136,9 +136,7 @@ class _Problem:
         ]
         self.highest = max(float(f.ohms.max()) for f in files)
         # A floor a thousand times above every reading is as good as none.
-        self.ranges = RANGES | {
-            "dark_ohms": (10.0, min(max(1e3 * self.highest, 1e6), 1e12))
-        }
+        self.ranges = RANGES | {"dark_ohms": (10.0, min(max(1e3 * self.highest, 1e6), 1e12))}
         # Kept as exp(share), since all unknowns are fitted by their logarithms.
         self.ranges |= dict.fromkeys(self.timings, (1.0, math.e))
 
