@@ -33,10 +33,8 @@ def draw(folder: Path):
             page.click("#deal")
             page.wait_for_timeout(300)
         visitor.draw(RING)
+        visitor.hold("circle")
         page.mouse.click(*visitor.cell("monitor", 10.5, 4.5))
-        if visitor.frame["answer"] != "circle":
-            visitor.key("circle").hover()
-            page.mouse.down()
         page.wait_for_timeout(1500)
         shot = Image.open(io.BytesIO(page.screenshot()))
     shot.convert("RGB").save(target, optimize=True)

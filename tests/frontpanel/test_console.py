@@ -120,6 +120,17 @@ def test_a_wrong_key_teaches_the_wrong_answer_but_does_not_rename_a_card_of_the_
     hold(console, SQUARE, 0.3)
     assert "believes what it is told" in guide(console).advice
     assert np.array_equal(console.deck.labels, labels)
+    console.tick(2 * LINGER_S)
+    assert console.operator.card.label == "circle"
+
+
+def test_a_key_brings_pots_that_it_turns_into_view():
+    console = console_for()
+    console.start(console.lessons.with_labels(["a", "b", "c"]), watch=False)
+    console.draw(range(100, 260), on=True)
+    console.press(2)
+    assert views.frame_view(console)["potsOf"] == 2
+    assert (shown(console, "potFlags") & views.TURNING).any()
 
 
 def test_the_camera_inverts_the_card_and_the_switches_bypass_it():

@@ -53,8 +53,9 @@ class Bench:
     def next_sample(self) -> int:
         last = self.curve[-1].trial if self.curve else 0
         due = last + max(1, int(last * CURVE_GROWTH))
-        ahead = [at for at in self.book.session.event_trials() if at > self.book.trial]
-        return min([due, *ahead])
+        # Just before an event as well, so that what it does shows as a step.
+        edges = [at - back for at in self.book.session.event_trials() for back in (0, 1)]
+        return min([due, *(at for at in edges if at > self.book.trial)])
 
     def show(self, take: Take) -> None:
         self.stage = Stage(take)

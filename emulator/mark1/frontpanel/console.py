@@ -107,6 +107,10 @@ class Console:
             self.own_cards = self.own_cards | {kept.picture.tobytes(): kept}
         hand.press(label)
         self.has_ended = False
+        # Motors that turn out of sight would look like a key that does nothing.
+        driven = self.bench.stage.machine.pots.driven
+        if hand.key is not None and driven and not (driven >> self.pots_of) & 1:
+            self.pots_of = driven.bit_length() - 1
 
     def release(self) -> None:
         if isinstance(self.operator, Hand):

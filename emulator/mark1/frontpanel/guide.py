@@ -44,7 +44,11 @@ def guide(console: Console) -> Guide:
             "Draw a card of your own on the switches, save the run, or let the operator go on.",
         )
     if operator.key is not None:
-        return Guide(_motors(bench.stage.machine), "Let go to see the new answer.")
+        taught = bench.book.setup.coding.labels[operator.key]
+        return Guide(
+            _motors(bench.stage.machine),
+            f"You are teaching it “{taught}”. Let go to see its answer.",
+        )
     if bench.stage.machine.settings.training.rule == "spontaneous":
         return Guide(
             f"It {_says(bench)}, but with no teacher the names mean nothing to it.",
@@ -63,7 +67,7 @@ def _motors(machine: Machine) -> str:
     if not powered.any():
         return "No unit is firing for this card, so no motor has power."
     stopped = int((powered & machine.pots.at_stop()).sum())
-    stops = f" {stopped:,} have reached their end stops." if stopped else ""
+    stops = f" At their end stops: {stopped:,}." if stopped else ""
     return f"{counted(int(powered.sum()), 'motor')} turning the pots.{stops}"
 
 

@@ -48,9 +48,10 @@ class Hand:
 
     @property
     def wants_next_card(self) -> bool:
-        if self.lesson is None or self.lesson.outcome == "not yet" or not self.card.label:
+        if self.lesson is None or self.lesson.outcome == "not yet":
             return False
-        return self._lingered_s >= LINGER_S
+        taught = self.bench.book.setup.coding.labels[self.lesson.label]
+        return taught == self.card.label and self._lingered_s >= LINGER_S
 
     @property
     def has_settled(self) -> bool:

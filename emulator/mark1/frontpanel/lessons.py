@@ -31,7 +31,10 @@ class Lessons:
     overrides: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.first = self._prepare(self.scenario or FIRST_LESSON, self.overrides)
+        try:
+            self.first = self._prepare(self.scenario or FIRST_LESSON, self.overrides)
+        except InputError as error:
+            raise InputError(str(error).replace(str(FIRST_LESSON), FIRST_LESSON.name)) from None
         self._files = {FIRST_LESSON.stem: FIRST_LESSON, **shipped("scenario")}
 
     @property

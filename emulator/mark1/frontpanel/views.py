@@ -113,7 +113,11 @@ def frame_view(console: Console) -> View:
 def _events(setup: Setup) -> list[tuple[int, str]]:
     """The trials before which the scenario does something, each with the first thing it does."""
     timed = [event for event in reversed(setup.events) if event.at_trial is not None]
-    return list({event.at_trial or 0: event.action.replace("_", " ") for event in timed}.items())
+    return list({event.at_trial or 0: _in_words(event.action) for event in timed}.items())
+
+
+def _in_words(action: str) -> str:
+    return action.replace("_a_", " A-").replace("_s_", " S-").replace("_", " ")
 
 
 def _cell_response(machine: Machine) -> Any:

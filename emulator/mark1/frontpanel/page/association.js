@@ -24,12 +24,18 @@ const board = new Board($("units"), (pen, width, height, look) => {
   if (flags & PROBED) slab(pen, 0, 0, width, height, 0.2 * size, "#4fae78");
   lamp(pen, ...along(-0.48), 0.31 * size, look & 15);
   if (!(flags & FITTED)) return;
-  if (flags & AT_STOP) slab(pen, x - 0.47 * size, y - 0.47 * size, 0.94 * size, 0.94 * size, 0.15 * size, "#fff");
+  if (flags & AT_STOP)
+    slab(pen, x - 0.47 * size, y - 0.47 * size, 0.94 * size, 0.94 * size, 0.15 * size, "#fff");
   // Colour goes as the root of the position, so that a single step shows.
   disc(pen, x, y, radius, weightColour("#2c3431", Math.sign(place) * Math.abs(place) ** 0.4));
   const tip = [x + radius * Math.sin(place * SWEEP), y - radius * Math.cos(place * SWEEP)];
   const pointer = flags & BROKEN ? "#ff2d2d" : place ? "#f6f1e0" : "#8a938d";
-  line(pen, [[x, y], tip], Math.abs(place) > 0.5 && !(flags & BROKEN) ? "#111" : pointer, 0.12 * size);
+  line(
+    pen,
+    [[x, y], tip],
+    Math.abs(place) > 0.5 && !(flags & BROKEN) ? "#111" : pointer,
+    0.12 * size,
+  );
   if (flags & TURNING && !(flags & AT_STOP)) ring(pen, x, y, radius, COLOURS.motor, 0.12 * size);
 });
 
@@ -54,9 +60,15 @@ watch(["machine", "size"], ({ machine }) => {
 });
 
 watch(["machine", "size", "frame", "scope"], ({ machine, frame, scope }) => {
-  const [lamps, flags, places] = [bytes(frame.aLamps), bytes(frame.potFlags), signedBytes(frame.pots)];
+  const [lamps, flags, places] = [
+    bytes(frame.aLamps),
+    bytes(frame.potFlags),
+    signedBytes(frame.pots),
+  ];
   if (["unit", "pot"].includes(scope.part.kind)) flags[scope.part.index] += PROBED;
-  board.draw(Array.from(lamps, (byte, n) => byte + (flags[n] << 4) + ((places[n] + FULL_TURN) << 9)));
+  board.draw(
+    Array.from(lamps, (byte, n) => byte + (flags[n] << 4) + ((places[n] + FULL_TURN) << 9)),
+  );
   press($("pot-tabs").children, (_, r) => r === frame.potsOf);
   const { lit, dark } = meaning(machine, frame.potsOf);
   write("pot-plus", `pot for ${lit ?? `R${frame.potsOf}`}`);
@@ -73,6 +85,8 @@ $("units").onclick = (event) => {
 /** About as many columns as suit a box of this shape; a number that fills the last row, if near. */
 function evenColumns(total, shape) {
   const ideal = Math.sqrt(total * shape);
-  const near = [...Array(Math.ceil(1.25 * ideal) + 1).keys()].filter((n) => n > 0.8 * ideal && total % n === 0);
+  const near = [...Array(Math.ceil(1.25 * ideal) + 1).keys()].filter(
+    (n) => n > 0.8 * ideal && total % n === 0,
+  );
   return near.sort((a, b) => Math.abs(a - ideal) - Math.abs(b - ideal))[0] ?? Math.ceil(ideal);
 }

@@ -15,7 +15,12 @@ export class Board {
     let [across, down] = [(width - 2 * border) / columns, (height - 2 * border) / rows];
     if (!fill) across = down = Math.min(across, down);
     const [left, top] = [(width - across * columns) / 2, (height - down * rows) / 2];
-    const frame = [left - border, top - border, across * columns + 2 * border, down * rows + 2 * border];
+    const frame = [
+      left - border,
+      top - border,
+      across * columns + 2 * border,
+      down * rows + 2 * border,
+    ];
     slab(pen, ...frame.map(Math.round), border, COLOURS.well);
     Object.assign(this, { pen, rows, columns, across, down, left, top });
     this.shown = [];

@@ -30,7 +30,10 @@ watch(["machine", "size", "frame", "scope"], ({ frame, scope }) => {
   const cells = bytes(frame.cells).map(shade);
   if (scope.part.kind === "cell") cells[cellCount() - 1 - scope.part.index] += PROBED;
   retina.draw(cells);
-  write("card-caption", frame.card ? (frame.label ? `Card: ${frame.label}` : "Your card") : "No card");
+  write(
+    "card-caption",
+    frame.card ? (frame.label ? `Card: ${frame.label}` : "Your card") : "No card",
+  );
 });
 
 $("retina").onclick = (event) => {

@@ -14,8 +14,16 @@ const rounded = (value, digits) => Number(value.toPrecision(digits));
 // Each slider runs evenly in `to(value)`.
 const KNOBS = {
   light: { to: same, from: Math.round, show: (volts) => `${rounded(volts, 3)} V` },
-  rate: { to: Math.log, from: (x) => rounded(Math.exp(x), 2), show: (rate) => `${count(rounded(rate, 3))}/min` },
-  pulse: { to: Math.log, from: (x) => rounded(Math.exp(x), 2), show: (seconds) => `${rounded(seconds, 3)} s` },
+  rate: {
+    to: Math.log,
+    from: (x) => rounded(Math.exp(x), 2),
+    show: (rate) => `${count(rounded(rate, 3))}/min`,
+  },
+  pulse: {
+    to: Math.log,
+    from: (x) => rounded(Math.exp(x), 2),
+    show: (seconds) => `${rounded(seconds, 3)} s`,
+  },
 };
 
 for (const [knob, { to, from }] of Object.entries(KNOBS)) {

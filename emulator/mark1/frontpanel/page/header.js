@@ -5,7 +5,8 @@ import { notify, send, state, watch } from "./link.js";
 
 watch(["machine"], ({ machine }) => {
   const options = machine.scenarios.map((name) => make("option", { value: name }, name));
-  if (!machine.scenarios.includes(machine.name)) options.push(make("option", { disabled: true }, machine.name));
+  if (!machine.scenarios.includes(machine.name))
+    options.push(make("option", { disabled: true }, machine.name));
   $("scenario").replaceChildren(...options);
   $("scenario").value = machine.name;
   write("description", machine.description);

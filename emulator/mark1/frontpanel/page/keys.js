@@ -28,7 +28,12 @@ watch(["machine"], ({ machine: { labels } }) => {
     return button;
   });
   const letters = labels.join("").length;
-  $("keys").className = labels.length > 8 || (labels.length > 3 && letters > 32) ? "many" : labels.length > 3 ? "several" : "";
+  $("keys").className =
+    labels.length > 8 || (labels.length > 3 && letters > 32)
+      ? "many"
+      : labels.length > 3
+        ? "several"
+        : "";
   $("keys").replaceChildren(...keys);
 });
 
@@ -52,7 +57,8 @@ function keyFor({ key, target }) {
 
 addEventListener("keydown", (event) => {
   const isTyping = event.target.closest("dialog, select");
-  if (!state.machine || isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!state.machine || isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   if (event.key === "ArrowRight" && !event.target.matches("input")) send({ do: "deal" });
   else if (keyFor(event) >= 0) hold(keyFor(event));
 });

@@ -57,7 +57,9 @@ export function text(pen, words, x, y, size, colour, align = "center") {
 /** The colour `share` of the way from one #rrggbb to another. */
 export function mix(from, to, share) {
   const channel = (colour, at) => parseInt(colour.slice(at, at + 2), 16);
-  const [r, g, b] = [1, 3, 5].map((at) => channel(from, at) * (1 - share) + channel(to, at) * share);
+  const [r, g, b] = [1, 3, 5].map(
+    (at) => channel(from, at) * (1 - share) + channel(to, at) * share,
+  );
   return `rgb(${r} ${g} ${b})`;
 }
 

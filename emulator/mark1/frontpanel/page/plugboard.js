@@ -6,7 +6,11 @@ import { COLOURS, disc, slab, stroke, surface } from "./paint.js";
 
 // Stroking every cord is the dearest drawing on the page, so live cords are relit only this often.
 const RELIGHT_MS = 120;
-let view, sockets, shown, drawnAt = 0, timer;
+let view,
+  sockets,
+  shown,
+  drawnAt = 0,
+  timer;
 
 watch(["machine", "size"], ({ machine }) => {
   view = surface($("plugboard"));
@@ -52,7 +56,8 @@ function draw(sample, own, lamps) {
   slab(pen, 0, 0, width, height, 0.3 * rem, COLOURS.well);
   pen.fillStyle = "#4c4a3c";
   const hole = Math.max(Math.round(0.14 * rem), 1);
-  for (const [x, y] of [...sockets.cells, ...sockets.units]) pen.fillRect(Math.round(x - hole / 2), Math.round(y - hole / 2), hole, hole);
+  for (const [x, y] of [...sockets.cells, ...sockets.units])
+    pen.fillRect(Math.round(x - hole / 2), Math.round(y - hole / 2), hole, hole);
   const isLive = ([cell]) => lamps[cell] & 7;
   for (const cord of sample) hang(cord, (isLive(cord) ? 0.62 : 0.2) * (own.length ? 0.35 : 1), 1);
   for (const cord of own) hang(cord, isLive(cord) ? 1 : 0.6, 0.13 * rem);
@@ -69,7 +74,18 @@ function hang([cell, unit, sign], opacity, thickness) {
   pen.globalAlpha = opacity;
   pen.beginPath();
   pen.moveTo(x0, y0);
-  pen.bezierCurveTo(Math.min(Math.max(x0 - 1.6 * sway, 0), width), y0 + 0.3 * height, belly, Math.min(y1 + 0.2 * height, height + rem), x1, y1);
+  pen.bezierCurveTo(
+    Math.min(Math.max(x0 - 1.6 * sway, 0), width),
+    y0 + 0.3 * height,
+    belly,
+    Math.min(y1 + 0.2 * height, height + rem),
+    x1,
+    y1,
+  );
   stroke(pen, colour, thickness);
-  for (const [x, y] of [[x0, y0], [x1, y1]]) disc(pen, x, y, 0.1 * rem + thickness / 2, colour);
+  for (const [x, y] of [
+    [x0, y0],
+    [x1, y1],
+  ])
+    disc(pen, x, y, 0.1 * rem + thickness / 2, colour);
 }

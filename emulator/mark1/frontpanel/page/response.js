@@ -75,7 +75,10 @@ function drawMeter({ pen, width, height, rem }, volts, rail) {
   pen.save();
   slab(pen, left + bezel, top + bezel, wide - 2 * bezel, tall - 2 * bezel, bezel, face);
   pen.clip();
-  for (const [end, colour] of [[-1, "#2b86bd"], [1, "#dd5c2c"]]) {
+  for (const [end, colour] of [
+    [-1, "#2b86bd"],
+    [1, "#dd5c2c"],
+  ]) {
     pen.beginPath();
     pen.arc(x, y, 0.95 * radius, -Math.PI / 2, -Math.PI / 2 + end * SWING, end < 0);
     stroke(pen, colour, 0.06 * radius);
@@ -83,7 +86,12 @@ function drawMeter({ pen, width, height, rem }, volts, rail) {
   const marks = isLarge ? 15 : 3;
   for (let mark = -marks; mark <= marks; mark++) {
     const isMajor = mark % (marks / 3) === 0;
-    line(pen, [at(mark / marks, 0.92), at(mark / marks, isMajor ? 1.07 : 1.02)], INK, (isMajor ? 0.012 : 0.005) * radius);
+    line(
+      pen,
+      [at(mark / marks, 0.92), at(mark / marks, isMajor ? 1.07 : 1.02)],
+      INK,
+      (isMajor ? 0.012 : 0.005) * radius,
+    );
     const figure = `${["−", "", "+"][Math.sign(mark) + 1]}${Number(((rail * Math.abs(mark)) / marks).toPrecision(3))}`;
     if (isLarge && isMajor) text(pen, figure, ...at(mark / marks, 1.15), 0.09 * radius, INK);
   }

@@ -6,8 +6,14 @@ import { COLOURS, disc, line, slab, surface, text } from "./paint.js";
 
 const BEAMS = [COLOURS.motor, COLOURS.amber];
 const CLOSE_UP_S = 0.15;
-const PREFIXES = [[1e9, "G"], [1e6, "M"], [1e3, "k"], [1, ""]];
-let view, isCloseUp = false;
+const PREFIXES = [
+  [1e9, "G"],
+  [1e6, "M"],
+  [1e3, "k"],
+  [1, ""],
+];
+let view,
+  isCloseUp = false;
 
 for (const button of $("timebase").children) {
   button.onclick = () => {
@@ -21,7 +27,12 @@ watch(["machine", "size"], () => (view = surface($("scope"))));
 
 watch(["machine", "size", "frame", "scope"], ({ scope, frame }) => {
   const { pen, width, height, rem } = view;
-  const box = { left: 0.5 * rem, right: width - 0.5 * rem, top: 1.6 * rem, bottom: height - 1.5 * rem };
+  const box = {
+    left: 0.5 * rem,
+    right: width - 0.5 * rem,
+    top: 1.6 * rem,
+    bottom: height - 1.5 * rem,
+  };
   const [start, end] = sweep(scope, frame.now);
   const x = (time) => box.left + ((box.right - box.left) * (time - start)) / (end - start);
   const now = Math.min(frame.now, end, scope.trials.at(-1).end);
@@ -37,23 +48,45 @@ watch(["machine", "size", "frame", "scope"], ({ scope, frame }) => {
     const values = sharesScale ? scope.traces.flatMap((each) => each.values) : trace.values;
     const [low, high] = sharesScale ? [0, 1] : channel ? [0, 0.22] : [0.32, 1];
     const share = scale(values, trace.unit === "Ω", sharesScale);
-    const y = (value) => box.bottom - (box.bottom - box.top) * (low + (high - low) * (0.08 + 0.84 * share(value)));
+    const y = (value) =>
+      box.bottom - (box.bottom - box.top) * (low + (high - low) * (0.08 + 0.84 * share(value)));
     const path = points.map(([time, value]) => [x(time), y(value)]);
     line(pen, path, `${BEAMS[channel]}30`, 0.36 * rem);
     line(pen, path, BEAMS[channel], 0.11 * rem);
     disc(pen, ...path.at(-1), 0.17 * rem, "#fff");
     const words = `${trace.title} ${reading(points.at(-1)[1], trace.unit)}`;
-    text(pen, words, channel ? box.right : box.left, 0.85 * rem, 0.84 * rem, BEAMS[channel], channel ? "right" : "left");
+    text(
+      pen,
+      words,
+      channel ? box.right : box.left,
+      0.85 * rem,
+      0.84 * rem,
+      BEAMS[channel],
+      channel ? "right" : "left",
+    );
   });
-  const span = end - start < 1 ? `${Math.round(1000 * (end - start))} ms` : `${(end - start).toFixed(1)} s`;
+  const span =
+    end - start < 1 ? `${Math.round(1000 * (end - start))} ms` : `${(end - start).toFixed(1)} s`;
   text(pen, `${span} across`, box.right, height - 0.7 * rem, 0.8 * rem, COLOURS.faded, "right");
-  text(pen, "Click any cell, unit, pot or meter", box.left, height - 0.7 * rem, 0.8 * rem, "#7f9a8c", "left");
+  text(
+    pen,
+    "Click any cell, unit, pot or meter",
+    box.left,
+    height - 0.7 * rem,
+    0.8 * rem,
+    "#7f9a8c",
+    "left",
+  );
 });
 
 /** The times at the screen's edges. Close up, it triggers on the last change of card, or on the key. */
 function sweep({ trials, part }, now) {
   const [first, last] = [trials[0], trials.at(-1)];
-  if (!isCloseUp) return [first.start, Math.max(Math.min(last.end, Math.max(now, last.read + 1)), first.start + 1e-3)];
+  if (!isCloseUp)
+    return [
+      first.start,
+      Math.max(Math.min(last.end, Math.max(now, last.read + 1)), first.start + 1e-3),
+    ];
   const edges = trials.flatMap(({ start, cardIn, read, end }) =>
     part.kind === "pot" ? (end > read ? [read] : []) : cardIn > start ? [start, cardIn] : [],
   );
@@ -67,8 +100,12 @@ function course({ times, values, holds }, start, end) {
   for (let n = 1; n < times.length; n++) {
     const [from, to] = [Math.max(times[n - 1], start), Math.min(times[n], end)];
     if (from > to) continue;
-    const slope = holds || times[n] === times[n - 1] ? 0 : (values[n] - values[n - 1]) / (times[n] - times[n - 1]);
-    for (const time of [from, to]) points.push([time, values[n - 1] + slope * (time - times[n - 1])]);
+    const slope =
+      holds || times[n] === times[n - 1]
+        ? 0
+        : (values[n] - values[n - 1]) / (times[n] - times[n - 1]);
+    for (const time of [from, to])
+      points.push([time, values[n - 1] + slope * (time - times[n - 1])]);
   }
   return points;
 }
@@ -83,19 +120,39 @@ function scale(values, isLog, isCentred) {
 
 function reading(value, unit) {
   if (!unit) return value ? "closed" : "open";
-  const [size, prefix] = unit === "Ω" ? (PREFIXES.find(([least]) => value >= least) ?? [1, ""]) : [1, ""];
-  const digits = (value / size).toFixed(1).replace(/^-0\.0$/, "0.0").replace("-", "−");
+  const [size, prefix] =
+    unit === "Ω" ? (PREFIXES.find(([least]) => value >= least) ?? [1, ""]) : [1, ""];
+  const digits = (value / size)
+    .toFixed(1)
+    .replace(/^-0\.0$/, "0.0")
+    .replace("-", "−");
   return unit.startsWith("of ") ? `${Math.round(100 * value)}%` : `${digits} ${prefix}${unit}`;
 }
 
 function graticule({ left, right, top, bottom }) {
   for (let n = 0; n <= 10; n++) {
     const x = Math.round(left + ((right - left) * n) / 10) + 0.5;
-    line(view.pen, [[x, top], [x, bottom]], "#173326", 1);
+    line(
+      view.pen,
+      [
+        [x, top],
+        [x, bottom],
+      ],
+      "#173326",
+      1,
+    );
   }
   for (let n = 0; n <= 4; n++) {
     const y = Math.round(top + ((bottom - top) * n) / 4) + 0.5;
-    line(view.pen, [[left, y], [right, y]], "#173326", 1);
+    line(
+      view.pen,
+      [
+        [left, y],
+        [right, y],
+      ],
+      "#173326",
+      1,
+    );
   }
 }
 
@@ -103,9 +160,13 @@ function graticule({ left, right, top, bottom }) {
 function phases(trials, x, { top, bottom }) {
   const { pen, rem } = view;
   for (const { cardIn, read, end } of trials) {
-    for (const [name, from, to, tint] of [["card", cardIn, read, "#d9f4ee12"], ["key", read, end, "#e85c3233"]]) {
+    for (const [name, from, to, tint] of [
+      ["card", cardIn, read, "#d9f4ee12"],
+      ["key", read, end, "#e85c3233"],
+    ]) {
       slab(pen, x(from), top, x(to) - x(from), bottom - top, 0, tint);
-      if (x(to) - x(from) > 2 * rem) text(pen, name, (x(from) + x(to)) / 2, top + 0.7 * (bottom - top), 0.76 * rem, "#7f9a8c");
+      if (x(to) - x(from) > 2 * rem)
+        text(pen, name, (x(from) + x(to)) / 2, top + 0.7 * (bottom - top), 0.76 * rem, "#7f9a8c");
     }
   }
 }

@@ -21,7 +21,15 @@ const switches = new Board($("switches"), (pen, width, height, isOn) => {
   const tip = y + (isOn ? -0.22 : 0.22) * height;
   disc(pen, x, y, (isOn ? 0.46 : 0.3) * width, isOn ? "#c9b98c" : "#303835");
   pen.lineCap = "round";
-  line(pen, [[x, y], [x, tip]], isOn ? "#fff" : "#7b857f", (isOn ? 0.34 : 0.22) * width);
+  line(
+    pen,
+    [
+      [x, y],
+      [x, tip],
+    ],
+    isOn ? "#fff" : "#7b857f",
+    (isOn ? 0.34 : 0.22) * width,
+  );
 });
 
 watch(["machine", "size"], ({ machine }) => {
@@ -61,7 +69,8 @@ $("switches").onpointermove = (event) => {
 };
 
 $("switches").onlostpointercapture = () => {
-  if (stroke?.wasOn && !stroke.hasMoved) send({ do: "draw", switches: [stroke.from.index], on: false });
+  if (stroke?.wasOn && !stroke.hasMoved)
+    send({ do: "draw", switches: [stroke.from.index], on: false });
   stroke = null;
 };
 

@@ -7,7 +7,9 @@ watch(["machine", "tray", "own"], ({ machine, tray, own }) => {
   const mine = new Set(own.cards.map(({ picture }) => picture));
   $("tray").replaceChildren(
     ...own.cards.map((card) => thumbnail(machine, card, true)),
-    ...tray.cards.filter(({ picture }) => !mine.has(picture)).map((card) => thumbnail(machine, card, false)),
+    ...tray.cards
+      .filter(({ picture }) => !mine.has(picture))
+      .map((card) => thumbnail(machine, card, false)),
   );
   if (own.count) $("download").href = "my-cards.npz";
   else $("download").removeAttribute("href");
@@ -16,10 +18,17 @@ watch(["machine", "tray", "own"], ({ machine, tray, own }) => {
 function thumbnail({ rows, columns }, { number, label, picture }, own) {
   const canvas = make("canvas", { width: columns, height: rows });
   const image = new ImageData(columns, rows);
-  bytes(picture).forEach((grey, cell) => image.data.set([grey * 0.94, grey * 0.91, grey * 0.83, 255], 4 * cell));
+  bytes(picture).forEach((grey, cell) =>
+    image.data.set([grey * 0.94, grey * 0.91, grey * 0.83, 255], 4 * cell),
+  );
   canvas.getContext("2d").putImageData(image, 0, 0);
   const onclick = () => send({ do: "pick", number, own });
-  return make("button", { className: own ? "own" : "", title: label, onclick }, canvas, make("span", {}, label));
+  return make(
+    "button",
+    { className: own ? "own" : "", title: label, onclick },
+    canvas,
+    make("span", {}, label),
+  );
 }
 
 async function upload(file) {

@@ -14,5 +14,7 @@ const map = new Board($("weights"), (pen, width, height, look) =>
 watch(["machine", "size"], ({ machine }) => map.layOut(machine.rows, machine.columns));
 
 watch(["machine", "size", "frame"], ({ frame }) =>
-  map.draw(Array.from(signedBytes(frame.weights), (weight) => Math.round(SHADES * (1 + weight / 127)))),
+  map.draw(
+    Array.from(signedBytes(frame.weights), (weight) => Math.round(SHADES * (1 + weight / 127))),
+  ),
 );
