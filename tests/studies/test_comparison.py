@@ -151,3 +151,9 @@ def test_bad_input_is_refused_and_leaves_nothing(cli, arguments, words):
     assert (done.status, done.out) == (2, "")
     assert words in done.err
     assert sorted(map(str, Path().rglob("*"))) == ["taken", "taken/notes"]
+
+
+def test_with_no_teacher_nothing_is_said_of_clean_passes():
+    text = repr(mark1.compare("spontaneous", seeds=1, overrides=SMALL))
+    assert "Accuracy" in text
+    assert "learn" not in text

@@ -111,6 +111,8 @@ def _lines(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure) -> None:
     if is_log:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
+    if not is_scale:
+        axes.set_xlim(-0.5, len(x) - 0.5)
     if is_log or not is_scale:
         _ticks(axes.set_xticks, x, [values[index] for index in order])
     if sweep.keys[0] == "pots.travel_s":

@@ -109,14 +109,7 @@ class RunFolder:
                 "Give the folder that `mark1 run` wrote."
             )
         with intact(file):
-            header = json.loads(read_text(file, MAX_JSON_BYTES))
-            if header["format"] != FORMAT or header["format_version"] < 1:
-                raise ValueError("it does not describe a run")
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{file}: format version {header['format_version']} is from a later release, "
-                    f"and this one reads up to version {FORMAT_VERSION}. Upgrade mark1."
-                )
+            header = read_header(file, FORMAT, FORMAT_VERSION)
             arrays = _read_arrays(path / "inputs.npz")
             if storage.fingerprint(header["setup"], arrays) != header["fingerprint"]:
                 raise ValueError("it, or inputs.npz, was changed after the run")
@@ -217,6 +210,19 @@ class RunFolder:
                 table = with_labels(rows[first : first + CSV_ROWS_AT_ONCE], safe)
                 table["r0_volts"] = table["r0_volts"].round(6)
                 writer.writerows(table.tolist())
+
+
+def read_header(file: Path, kind: str, latest: int) -> dict[str, Any]:
+    """The JSON that describes a folder, if it is of this `kind` and in a version that we read."""
+    header: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
+    if header["format"] != kind or header["format_version"] < 1:
+        raise ValueError(f"it does not describe a {kind.removeprefix('mark1 ')}")
+    if header["format_version"] > latest:
+        raise InputError(
+            f"{file}: format version {header['format_version']} is from a later release, "
+            f"and this one reads up to version {latest}. Upgrade mark1."
+        )
+    return header
 
 
 def _read_arrays(file: Path, *names: str) -> State:

@@ -13,7 +13,14 @@ from mark1.phrases import counted
 from mark1.studies import attribution
 from mark1.studies.folder import StudyFolder
 from mark1.studies.intervals import ANY, Estimate, estimate, paired_shares
-from mark1.studies.measures import FIGURES, MEASURES, points_text, share_text, value_of
+from mark1.studies.measures import (
+    FIGURES,
+    MEASURES,
+    learning_note,
+    points_text,
+    share_text,
+    value_of,
+)
 from mark1.studies.pairs import SIDES, Pairs
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table
@@ -116,16 +123,17 @@ class Comparison(Study):
         return tables if self.effects is None else tables | {"effects": self.effects}
 
     def sections(self) -> list[Section]:
-        note = "Differences in shares are in percentage points. To learn is to make a clean pass."
-        if any(not run["learned"] for runs in self._sides for run in runs):
-            note += " A run that never did counts with all its training, so ≥ marks a lower bound."
-        sections = [
-            Section("Paired differences", Table(map(self._in_words, self.differences)), note)
-        ]
-        return sections + attribution.sections(self.effects or Table([]), self.design.idle)
+        rows, note = list(self.differences), "Differences in shares are in percentage points."
+        if self.design.has_teacher:
+            note += " " + learning_note(self.runs["learned"].all())
+        else:
+            # With no teacher, the lamps are neither right nor wrong during training.
+            rows = [row for row in rows if not row["measure"].startswith(("learned", "mistake"))]
+        paired = Section("Paired differences", Table(map(self._in_words, rows)), note)
+        return [paired, *attribution.sections(self.effects or Table([]), self.design.idle)]
 
     def findings(self) -> list[str]:
-        found = [self.headline(), self._learning()]
+        found = [self.headline(), *[self._learning()] * self.design.has_teacher]
         if not self._same_cords:
             found.append("The two models are built differently, so they cannot share their cords.")
         if self.effects is not None:

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from mark1.errors import InputError
-from mark1.files import read_text
 from mark1.runs import storage
-from mark1.runs.folder import MAX_JSON_BYTES, claim_folder, damaged, intact
+from mark1.runs.folder import claim_folder, damaged, intact, read_header
 from mark1.settings import Name
 from mark1.studies.inputs import Inputs
 
@@ -74,14 +73,7 @@ class StudyFolder:
     def open(cls, folder: Name) -> Self:
         file, inputs = Path(folder) / HEADER, Path(folder) / INPUTS
         with intact(file):
-            header = json.loads(read_text(file, MAX_JSON_BYTES))
-            if header["format"] != FORMAT or header["format_version"] < 1:
-                raise ValueError("it does not describe a study")
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{file}: format version {header['format_version']} is from a later release, "
-                    f"and this one reads up to version {FORMAT_VERSION}. Upgrade mark1."
-                )
+            header = read_header(file, FORMAT, FORMAT_VERSION)
             if not inputs.is_file():
                 raise damaged(inputs, "it is missing")
             if _fingerprint(header["kind"], header["question"], inputs) != header["fingerprint"]:

@@ -125,9 +125,11 @@ USUAL = ("accuracy", "auto", 0.95)
 
 def check_view(measure: str, plot: str, key_count: int) -> None:
     if measure not in MEASURES:
-        raise InputError(f"{brief(measure)} is not a measure. {did_you_mean(measure, MEASURES)}")
+        raise InputError(
+            f"{brief(measure)} is not a measure. {did_you_mean(str(measure), MEASURES)}"
+        )
     if plot not in PLOTS:
-        raise InputError(f"{brief(plot)} is not a kind of plot. {did_you_mean(plot, PLOTS)}")
+        raise InputError(f"{brief(plot)} is not a kind of plot. {did_you_mean(str(plot), PLOTS)}")
     if plot == "heat" and key_count < 2:
         raise InputError("A heat map needs two keys. Vary another, or plot lines.")
 
@@ -161,7 +163,7 @@ def _checked(vary: Mapping[str, Iterable[Any]], fixed: list[str]) -> dict[str, l
     if not isinstance(vary, Mapping) or not vary:
         raise InputError(f"A sweep needs a key and its values, {EXAMPLE}.")
     varied = {}
-    for key, given in lower_keys(dict(vary), "--vary").items():
+    for key, given in lower_keys({str(k): v for k, v in vary.items()}, "--vary").items():
         if key in ("seed", "seeds"):
             raise InputError("--vary seed: every point runs on every seed. Use --seeds N.")
         if key in fixed:

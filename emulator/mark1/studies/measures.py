@@ -88,6 +88,11 @@ MEASURES = {
 }
 
 
+def learning_note(all_learned: object) -> str:
+    bound = " A run that never did counts with all its training, so ≥ marks a lower bound."
+    return "To learn is to make a clean pass." + ("" if all_learned else bound)
+
+
 def value_of(name: str, figures: Mapping[str, Any]) -> float:
     """A run's figure. One that never learned is counted with all the training that it had."""
     return float(figures[MEASURES[name].at_least] if figures[name] is None else figures[name])

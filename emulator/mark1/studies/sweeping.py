@@ -14,7 +14,7 @@ from mark1.phrases import counted, percent
 from mark1.studies.folder import StudyFolder
 from mark1.studies.grid import Grid
 from mark1.studies.intervals import estimate
-from mark1.studies.measures import FIGURES, MEASURES, share_text, value_of
+from mark1.studies.measures import FIGURES, MEASURES, learning_note, share_text, value_of
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table, cell_text
 
@@ -70,9 +70,7 @@ class Sweep(Study):
         return {"runs": self.runs, "points": self.points}
 
     def sections(self) -> list[Section]:
-        note = "Means over the seeds. To learn is to make a clean pass."
-        if (self.points["learned"] < 1).any():
-            note += " A run that never did counts with all its training, so ≥ marks a lower bound."
+        note = "Means over the seeds. " + learning_note(self.runs["learned"].all())
         sections = [Section("Each point", Table(map(self._in_words, self.points)), note)]
         if len(self.keys) > 1:
             goal = percent(self.design.goal)
