@@ -5,7 +5,6 @@ never negative. The threshold is fixed, so it is not one more weight.
 """
 
 import math
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,8 +19,7 @@ Indices = NDArray[np.intp]
 # The solvers see this many new cards a round; every answer is then checked on all the cards.
 CARDS_A_ROUND = 1500
 ROUNDS = 8
-# Past these times, a search answers with what it has, or leaves the question undecided.
-SEARCH_LIMIT_S = 15.0
+# Past this time, a linear or integer program leaves its question undecided.
 PROGRAM_LIMIT_S = 5.0
 TOLERANCE = 1e-7
 
@@ -112,14 +110,18 @@ def _least_weights(task: _Task, threshold_sign: float) -> _Search:
     """
     count, pots = task.signals.shape
     cards = np.linspace(0, count - 1, min(count, CARDS_A_ROUND), dtype=np.intp)
-    found, began = None, time.process_time()
+    found = None
     for _ in range(ROUNDS):
         # The last unknown is the threshold's size, and the last row holds it at 1 or more.
         rows = np.column_stack([task.rows(cards), -threshold_sign * task.sides[cards]])
         rows = np.vstack([rows, np.eye(1, pots + 1, pots)])
         system = np.vstack([rows.T, np.ones(len(rows))])
+        system = np.column_stack([system, np.eye(1, pots + 2, pots + 1)[0]])
+        if pots > len(rows):
+            # The same problem, in fewer equations.
+            system = np.asarray(np.linalg.qr(system, mode="r"))
         try:
-            shares, residual = nnls(system, np.eye(1, pots + 2, pots + 1)[0], maxiter=20 * count)
+            shares, residual = nnls(system[:, :-1], system[:, -1], maxiter=20 * count)
         except RuntimeError:
             break
         if residual < TOLERANCE:
@@ -129,7 +131,7 @@ def _least_weights(task: _Task, threshold_sign: float) -> _Search:
         clearances = task.clearances(weights, threshold_sign * unknowns[-1])
         found = weights if clearances.min() > 0 else found
         short = np.setdiff1d(np.flatnonzero(clearances < 0.999), cards)
-        if not len(short) or time.process_time() - began > SEARCH_LIMIT_S:
+        if not len(short):
             break
         support = cards[shares[:-1] > 0]
         cards = np.union1d(support, np.argsort(clearances)[: CARDS_A_ROUND + len(support)])
