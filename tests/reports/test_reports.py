@@ -2,12 +2,14 @@ import html
 import re
 import shlex
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mark1
+from mark1.runs import prepare
 from support import program, random_cards
 
 SHORT = ["--set", "training.trials=60", "--set", "training.curve_cards=0"]
@@ -97,3 +99,10 @@ def test_in_a_browser_it_loads_nothing_and_text_stays_text(cli):
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         row = page.locator("tr:visible", has_text="pots.travel_s").inner_text()
         assert row.split()[-7:] == ["0.6", "s", "assumed", "Set", "by", "it's", "mine.toml"]
+
+
+def test_a_setup_that_was_altered_claims_no_command():
+    setup, _ = prepare("e-vs-x", seed=3)
+    assert setup.arguments == ("e-vs-x", "--seed", "3")
+    assert replace(setup, events=()).arguments is None
+    assert setup.ideal_twin().arguments is None

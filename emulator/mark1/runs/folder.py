@@ -93,7 +93,7 @@ class RunFolder:
             "fingerprint": storage.fingerprint(described, arrays),
             "custom": list(custom),
             "output": output or {},
-            "arguments": setup.arguments if setup.script is None else None,
+            "arguments": setup.arguments,
         }
         storage.write_arrays(path / "inputs.npz", arrays)
         storage.write_json(path / "run.json", header | {"setup": described})

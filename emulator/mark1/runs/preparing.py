@@ -75,11 +75,9 @@ def prepare(
         decks=decks,
         events=loaded.events,
         start=earlier.final().machine if earlier else {},
-        arguments=as_words(
-            scenario, overrides, cards=cards, test_cards=test_cards, model=model, seed=seed
-        ),
     )
-    return setup, loaded
+    given = {"cards": cards, "test_cards": test_cards, "model": model, "seed": seed}
+    return setup.given_by(as_words(scenario, overrides, **given)), loaded
 
 
 def checked_seed(seed: int) -> int:

@@ -41,7 +41,13 @@ class Setup:
     events: tuple[Event, ...] = ()
     start: State = field(default_factory=dict)
     script: Records | None = None
-    arguments: tuple[str, ...] | None = None
+    # Left out of __init__, so that `replace` drops words that might no longer be true.
+    arguments: tuple[str, ...] | None = field(default=None, init=False)
+
+    def given_by(self, arguments: tuple[str, ...] | None) -> "Setup":
+        setup = replace(self)
+        object.__setattr__(setup, "arguments", arguments)
+        return setup
 
     def build_machine(self, laws: Laws | None = None) -> Machine:
         machine = Machine(self.settings, self.plugboard, self.parts_seed, self.coding.in_use, laws)
@@ -53,7 +59,7 @@ class Setup:
         """The same cords and cards under other values, which must leave all sizes as they are."""
         given = {key: Parameter(value, "assumed", source, source) for key, value in values.items()}
         settings = self.settings.changed(values)
-        return replace(self, settings=settings, parameters=self.parameters | given, arguments=None)
+        return replace(self, settings=settings, parameters=self.parameters | given)
 
     def ideal_twin(self) -> "Setup":
         off = {f"effects.{name}": False for name in EFFECTS}

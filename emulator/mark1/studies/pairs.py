@@ -3,7 +3,6 @@
 import functools
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -126,7 +125,7 @@ class Pairs(Design):
         if (path / "snapshots").is_dir():
             shutil.rmtree(path)  # It was cut off before it held a result.
         words = self.run_arguments[side]
-        setup = replace(inputs.setup(side, seed), arguments=words and (*words, "--seed", str(seed)))
+        setup = inputs.setup(side, seed).given_by(words and (*words, "--seed", str(seed)))
         train(Session(setup), RunFolder.create(path, setup))
 
 
