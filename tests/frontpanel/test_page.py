@@ -87,7 +87,7 @@ def test_watch_a_scenario_turn_its_controls_and_probe_its_parts(visit, served):
     page.select_option("#scenario", "eight-letters")
     visitor.until("machine.name == 'eight-letters' && frame.pace == 'real'")
     visitor.pace("fast")
-    visitor.until("frame.trials > 30 && curve.length > 20")
+    visitor.until("frame.trials > 30 && curve.length > 3")
     visitor.pace("pause")
     visitor.until("frame.pace == 'pause'")
     trials = visitor.frame["trials"]

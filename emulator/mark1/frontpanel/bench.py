@@ -49,10 +49,9 @@ class Bench:
         training, test = self.book.session.decks
         return len(test or training) > CURVE_CARDS
 
-    @property
-    def next_sample(self) -> int:
+    def next_sample(self, least_gap: int = 1) -> int:
         last = self.curve[-1].trial if self.curve else 0
-        due = last + max(1, int(last * CURVE_GROWTH))
+        due = last + max(least_gap, int(last * CURVE_GROWTH))
         # Just before an event as well, so that what it does shows as a step.
         edges = [at - back for at in self.book.session.event_trials() for back in (0, 1)]
         return min([due, *(at for at in edges if at > self.book.trial)])
@@ -66,9 +65,9 @@ class Bench:
         for book in (self.book, self.twin):
             book.change(values)
 
-    def routine(self, count: int) -> Records:
+    def routine(self, count: int, least_gap: int) -> Records:
         """Do up to `count` of the operator's trials, from the one on show. Return their rows."""
-        due = self.next_sample
+        due = self.next_sample(least_gap)
         rows = self.book.routine(count)
         self.twin.routine(len(rows))
         self.before = self.stage.take if len(rows) == 1 else None

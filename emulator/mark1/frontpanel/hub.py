@@ -89,7 +89,7 @@ class Hub:
             else:
                 action.apply(console)
                 self._key_holder = page if isinstance(action, Press) else self._key_holder
-            self.publish()
+            self.publish(is_urgent=True)
             return notice
 
     async def drop(self, data: bytes) -> None:
@@ -107,14 +107,16 @@ class Hub:
         if self._key_holder is page:
             self.console.release()
 
-    def publish(self) -> None:
+    def publish(self, is_urgent: bool = False) -> None:
+        """An urgent frame does not wait for a new trace, which the next will bring."""
         console, bench, deck = self.console, self.console.bench, self.console.deck
         is_new = self._renew("machine", (bench,), lambda: views.machine_view(console))
         self._renew("tray", (deck,), lambda: views.tray_view(deck))
         self._renew("own", (console.own_cards,), lambda: views.own_view(console))
         self._renew("curve", (bench.curve,), lambda: bench.curve)
         is_moved = self._sources.get("scope", (None,))[0] is not console.probed
-        if is_new or is_moved or time.monotonic() > self._traced_at + SCOPE_EVERY_S:
+        is_due = not is_urgent and time.monotonic() > self._traced_at + SCOPE_EVERY_S
+        if is_new or is_moved or is_due:
             shown = console.probed, bench.stage.take
             if self._renew("scope", shown, lambda: scope_view(console.probed, bench)):
                 self._traced_at = time.monotonic()

@@ -13,8 +13,10 @@ SLOW_MOTION = 1 / 40
 # Slow motion lasts while relays move and for this long after; the waits between pass in real time.
 SETTLED_TICKS = ticks(0.06)
 # Flat out, as many trials go by between two frames as fit in this much processor time.
-FAST_FRAME_S = 0.02
-MOST_AT_ONCE = 500
+FAST_FRAME_S = 0.012
+# A point of the curve costs as much as a hundred trials.
+FAST_SAMPLE_GAP = 25
+FEWEST_AT_ONCE, MOST_AT_ONCE = 10, 500
 MOST_BEHIND_TICKS = ticks(0.5)
 
 
@@ -25,7 +27,7 @@ class Routine:
         self.bench, self.speed, self.is_single = bench, speed, is_single
         self.is_paused = False
         self.last_card: Card | None = None
-        self._batch = 20.0
+        self._batch = float(FEWEST_AT_ONCE)
         self._stirred_at = self._behind = 0
         bench.show(Take.routine(bench.book))
 
@@ -79,14 +81,17 @@ class Routine:
 
     def _race(self) -> None:
         began = time.thread_time()
-        self._enter(min(int(self._batch), max(self.bench.next_sample - self.bench.book.trial, 1)))
+        to_sample = self.bench.next_sample(FAST_SAMPLE_GAP) - self.bench.book.trial
+        self._enter(min(int(self._batch), max(to_sample, 1)))
         self.bench.stage.run_to(self.bench.stage.take.reading)
         is_over = time.thread_time() - began > FAST_FRAME_S
-        self._batch = min(max(self._batch * (0.8 if is_over else 1.2), 20), MOST_AT_ONCE)
+        self._batch = min(
+            max(self._batch * (0.8 if is_over else 1.2), FEWEST_AT_ONCE), MOST_AT_ONCE
+        )
 
     def _enter(self, count: int) -> None:
-        bench = self.bench
-        rows = bench.routine(1 if self.is_single else count)
+        bench, gap = self.bench, FAST_SAMPLE_GAP if self.speed == "fast" else 1
+        rows = bench.routine(1 if self.is_single else count, gap)
         if self.is_single or bench.book.session.is_finished:
             deck = bench.book.setup.decks[rows["deck"][-1]].training
             self.last_card = Card.of(deck, rows["card"][-1])
