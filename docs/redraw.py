@@ -45,7 +45,9 @@ def parameter_reference():
             shown = f"{value:g}" if isinstance(value, float) else json.dumps(value)
             standing = f"{given['status']}: {given['source']}"
             name = f"`{key.partition('.')[2]}`"
-            rows.append([name, given["meaning"], f"{shown} {given['unit']}", allowed(key), standing])
+            rows.append(
+                [name, given["meaning"], f"{shown} {given['unit']}", allowed(key), standing]
+            )
         lines += [f"## {section}", *table(["key", "meaning", "value", "range", "standing"], rows)]
     effects = [
         [f"`{name}`", effect.description, ", ".join(f"`{key}`" for key in effect.off)]

@@ -1,11 +1,15 @@
 """Reading users' files within a limit, and writing ours so that a crash leaves none half-made."""
 
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from mark1.errors import InputError
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+_RUN_FILES = ("inputs.npz", "machine.npz", "trials.csv")
 
 
 def check_size(path: Path, limit_bytes: int) -> None:
@@ -37,10 +41,24 @@ def check_output(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """Refuse, before any work, a file to write that is of the wrong kind or in no folder."""
     path = Path(name)
     if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name should end in {' or '.join(suffixes)}.")
+        raise InputError(f"{path}: the name must end in {', '.join(suffixes)}.")
     if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: this is not a file in a folder that exists. Choose another.")
+        fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise InputError(f"{path} cannot be written: {fault}. Choose another name.")
+    if path.name.lower() in _RUN_FILES and (path.parent / "run.json").exists():
+        raise InputError(f"{path} is part of a run. Choose another name.")
     return path
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """NAME.ext, NAME.2.ext, NAME.3.ext, ...: where to look for a name that overwrites nothing."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}.{number}")
+
+
+def unused(path: Path) -> Path:
+    return next(name for name in numbered(path) if not name.exists())
 
 
 @contextmanager

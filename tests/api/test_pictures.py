@@ -110,7 +110,7 @@ def test_bad_input_gets_one_message(trained, cli):
         (("classify", trained.folder, "absent.png"), "absent.png"),
         (("classify", ".", "broken.png"), "not a run folder"),
         (("cards", "or", "--out", "sheet.doc"), "must end in"),
-        (("cards", "or", "--out", "absent/sheet.png"), "folder that exists"),
+        (("cards", "or", "--out", "absent/sheet.png"), "there is no folder absent"),
         (("cords", trained.folder, "--out", "cords.xlsx"), "must end in .csv"),
         (("cords", "direct", "--out", "cords.csv"), "no A-units"),
     ]:

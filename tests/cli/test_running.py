@@ -36,6 +36,16 @@ def test_json_is_the_summary_that_python_gives(cli):
     assert (printed["trials"], printed["test_cards"], printed["test_cards_seen"]) == (30, 6, 0)
 
 
+def test_keys_of_the_cards_apply_to_a_users_own(cli):
+    images, labels = random_cards(20)
+    np.savez("mine.npz", images=images, labels=labels)
+    keys = ("--set", "cards.hold_out_fraction=0.2", *SHORT)
+    printed = json.loads(cli("run", "e-vs-x", "--cards=mine.npz", "--json", *keys).out)
+    assert (printed["test_cards"], printed["test_cards_seen"]) == (4, 0)
+    refused = cli("run", "--cards=mine.npz", "--set=cards.count=3")
+    assert "cards.count is not a known key" in refused.err
+
+
 def test_an_earlier_run_is_never_overwritten(cli):
     assert "e-vs-x-1" in cli("run", "e-vs-x", *SHORT).out
     assert "e-vs-x-2" in cli("run", "e-vs-x", *SHORT).out

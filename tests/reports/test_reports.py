@@ -75,7 +75,7 @@ def test_a_report_overwrites_only_what_it_is_told_to(cli):
     first = mark1.report("r")
     assert mark1.report("r") == first == Path("r/report.html")
     first.write_text("my notes")
-    assert mark1.report("r") == Path("r/report-2.html")
+    assert mark1.report("r") == Path("r/report.2.html")
     assert first.read_text() == "my notes"
     assert "must end in .html" in cli("report", "r", "--out", "r/run.json").err
     assert "no folder" in cli("report", "r", "--out", "nowhere/r.html").err

@@ -107,7 +107,7 @@ def test_a_run_resumes_exactly_after_a_signal(how, tmp_path):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not (tmp_path / "run/snapshots/00005000.npz").exists() and process.poll() is None:
+        while not (tmp_path / "run/snapshots/00002000.npz").exists() and process.poll() is None:
             time.sleep(0.005)
         process.send_signal(how)
         said = process.stderr.read()

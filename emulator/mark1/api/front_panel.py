@@ -37,8 +37,8 @@ def panel(
     """
     if missing := [name for name in EXTRA if importlib.util.find_spec(name) is None]:
         raise InputError(
-            f"The panel needs {', '.join(missing)}. Install its extra: "
-            "pip install 'mark1-perceptron[panel]', or pip install '.[panel]' in a checkout."
+            f"The panel needs {', '.join(missing)}. In mark1's checkout, install its extra: "
+            "pip install '.[panel]'"
         )
     from mark1.frontpanel.server import Panel
 

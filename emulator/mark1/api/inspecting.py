@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mark1.api.progress import progress_bar
-from mark1.api.traces import FORMATS, PICTURES, Explanation, Traces, output_file
-from mark1.errors import InputError
+from mark1.api.traces import TRACE_SUFFIXES, Explanation, Traces
+from mark1.errors import InputError, whole_number
+from mark1.files import FIGURE_SUFFIXES, check_output
 from mark1.probes import export, probing, replaying, select
 from mark1.probes.explaining import examine_trial
 from mark1.probes.path import choose_path
@@ -31,7 +32,7 @@ def trace(
     else the whole run. With no `signals` they are those of one path through the machine; with no
     stretch either, those that the run probed, or the path of its last trial.
     """
-    file = None if out is None else output_file(out, FORMATS)
+    file = None if out is None else check_output(out, TRACE_SUFFIXES)
     folder = RunFolder.open(run_dir)
     names = [signals] if isinstance(signals, str) else list(signals)
     wanted = select(names, folder.setup.settings)
@@ -65,8 +66,8 @@ def trace(
 
 def explain(run_dir: Name, trial: int, *, out: Name | None = None) -> Explanation:
     """Why the machine answered as it did in one trial of a stored run. `out` saves the figure."""
-    file = None if out is None else output_file(out, PICTURES)
-    trial = replaying.whole_number("trial", trial)
+    file = None if out is None else check_output(out, FIGURE_SUFFIXES)
+    trial = whole_number("trial", trial)
     explanation = Explanation(**vars(examine_trial(Replay(RunFolder.open(run_dir), trial), trial)))
     if file:
         explanation.save(file)

@@ -1,6 +1,5 @@
 """A model's data sheet, and a part card from a user's measurements."""
 
-import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mark1.errors import InputError, brief
-from mark1.files import check_output, written_whole
+from mark1.files import FIGURE_SUFFIXES, check_output, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.bench import Curve, measure_parts
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
@@ -76,9 +75,9 @@ def curves(
     found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), seed))
     found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
     if out is not None:
-        from mark1.figures.style import FORMATS, save_figure
+        from mark1.figures.style import save_figure
 
-        save_figure(found.figure(), check_output(out, FORMATS))
+        save_figure(found.figure(), out)
     return found
 
 
@@ -119,9 +118,5 @@ def _figure_path(figure: Name | bool, beside: Path) -> Path | None:
     if figure is False:
         return None
     if figure is True:
-        endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        paths = (beside.with_name(f"{beside.stem}{ending}.png") for ending in endings)
-        return next(path for path in paths if not path.exists())
-    from mark1.figures.style import FORMATS
-
-    return check_output(figure, FORMATS)
+        return unused(beside.with_suffix(".png"))
+    return check_output(figure, FIGURE_SUFFIXES)

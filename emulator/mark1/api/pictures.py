@@ -13,6 +13,7 @@ from mark1.cards.arrays import deck_from_arrays
 from mark1.cards.deck import Shape
 from mark1.cards.deck_files import Pictures
 from mark1.errors import InputError
+from mark1.files import check_output
 from mark1.machine.cord_list import cord_rows, write_cord_list
 from mark1.runs import Outcome, RunFolder, prepare, training
 from mark1.settings import Name
@@ -69,7 +70,7 @@ def contact_sheet(
     name = Path(cards).resolve().name if isinstance(cards, str | os.PathLike) else setup.name
     figure = draw(deck, seen, title=f"{name} on {setup.model}, seed {setup.seed}")
     if out is not None:
-        save_figure(figure, _writable(out))
+        save_figure(figure, out)
     return figure
 
 
@@ -84,9 +85,7 @@ def cords(run: Name | Outcome, out: Name | None = None) -> "NDArray[np.intp]":
             f"{setup.name} ran on {setup.model}, which has no A-units, and so no cords to list."
         )
     if out is not None:
-        if Path(out).suffix.lower() != ".csv":
-            raise InputError(f"{out}: a cord list's name must end in .csv.")
-        write_cord_list(setup.plugboard, _writable(out))
+        write_cord_list(setup.plugboard, check_output(out, (".csv",)))
     return cord_rows(setup.plugboard)
 
 
@@ -99,10 +98,3 @@ def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) ->
     deck = deck_from_arrays(pictures, labels, shape, treatment, "pictures")
     names = [f"pictures[{card}]" for card in range(len(deck))]
     return Pictures(deck.images, names, None if labels is None else deck.labels)
-
-
-def _writable(out: Name) -> Path:
-    path = Path(out)
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"{path}: cannot be written. Name a file in a folder that exists.")
-    return path

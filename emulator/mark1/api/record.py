@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from mark1.api.progress import progress_bar
 from mark1.cards import CardSource
+from mark1.errors import whole_number
 from mark1.runs import prepare
 from mark1.runs.folder import claim_folder
 from mark1.settings import Name
 from mark1.studies.history import MAX_SEEDS, Rerun, rerun
-from mark1.studies.parallel import check_jobs, whole_number
+from mark1.studies.parallel import check_jobs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,7 +1,6 @@
 """Training a machine, finishing an interrupted run, and opening a finished one."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from mark1.machine.bank import Records
 from mark1.machine.machine import Process
 from mark1.probes import probing, select
 from mark1.runs import Outcome, RunFolder, Session, prepare, train, training
-from mark1.runs.folder import check_unused
+from mark1.runs.folder import check_unused, resumable
 from mark1.settings import Name, Scenario
 
 FIGURE, PROBES_FIGURE = "run.png", "probes.png"
@@ -96,7 +95,8 @@ def _trained(
     progress: bool,
     earlier: tuple[Records, Records] | None = None,
 ) -> Result:
-    with _resumable(folder), progress_bar(session.setup.name, progress) as report:
+    kept_in = folder.path if folder and not folder.custom else None
+    with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
         if not names:
             return _drawn(_with_twin(train(session, folder, report, earlier), output), output)
         probes = probing.Probing(session, names, folder)
@@ -121,14 +121,3 @@ def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
     if result.folder and has_traces and not (result.folder / PROBES_FIGURE).exists():
         result.probes.save(result.folder / PROBES_FIGURE)
     return result
-
-
-@contextmanager
-def _resumable(folder: RunFolder | None) -> Iterator[None]:
-    """Say how to go on, after Ctrl-C or a full disk."""
-    try:
-        yield
-    except (KeyboardInterrupt, OSError) as error:
-        if folder and not folder.custom:
-            error.add_note(f"What was finished is kept. Go on with: mark1 resume {folder.path}")
-        raise

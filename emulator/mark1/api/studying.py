@@ -1,6 +1,5 @@
 """Comparing two machines, sweeping keys, and finishing whatever was interrupted."""
 
-import shlex
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from mark1.api.study_results import Comparison, Sweep, design_of, result_of
 from mark1.cards import CardSource
 from mark1.errors import InputError
 from mark1.runs import storage
-from mark1.runs.folder import check_unused
+from mark1.runs.folder import check_unused, resumable
 from mark1.settings import Name
 from mark1.studies.design import Design, carry_out
 from mark1.studies.folder import INPUTS, StudyFolder, is_study
@@ -123,15 +122,11 @@ def _finished(
     store: StudyFolder, jobs: int | None, scheduler: str | None, progress: bool
 ) -> Comparison | Sweep:
     design = design_of(store)
-    try:
+    with resumable(store.path):
         with progress_bar(design.name, progress) as report:
             carry_out(design, store, jobs, scheduler, report)
         study = result_of(store, store.path)
         _write_results(study, store)
-    except (KeyboardInterrupt, OSError) as error:
-        command = shlex.join(["mark1", "resume", str(store.path)])
-        error.add_note(f"What was finished is kept. Go on with: {command}")
-        raise
     return study
 
 

@@ -1,10 +1,10 @@
 """Recordings and explanations, as users hold them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mark1.errors import InputError
+from mark1.files import FIGURE_SUFFIXES, check_output
 from mark1.probes import Recording, export
 from mark1.probes.explaining import Findings
 from mark1.probes.path import Path as SignalPath
@@ -15,22 +15,7 @@ from mark1.settings import Name
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURES = (".png", ".svg", ".pdf")
-FORMATS = (*PICTURES, *export.WRITERS)
-
-
-def output_file(out: Name, formats: tuple[str, ...]) -> Path:
-    """`out`, if it is a file of one of these formats that can be written."""
-    path = Path(out)
-    if path.suffix.lower() not in formats:
-        raise InputError(f"{path}: the name must end in {', '.join(formats)}.")
-    if path.is_dir() or not path.parent.is_dir():
-        fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise InputError(f"{path} cannot be written: {fault}. Choose another name.")
-    is_kept = path.name.lower() in ("inputs.npz", "machine.npz", "trials.csv")
-    if is_kept and (path.parent / "run.json").exists():
-        raise InputError(f"{path} is part of a run. Choose another name.")
-    return path
+TRACE_SUFFIXES = (*FIGURE_SUFFIXES, *export.WRITERS)
 
 
 class Traces(Recording):
@@ -55,8 +40,8 @@ class Traces(Recording):
 
     def save(self, out: Name) -> None:
         """Write a .png, .svg or .pdf figure, or the numbers as .csv, .npz or .vcd."""
-        path = output_file(out, FORMATS)
-        if path.suffix.lower() in PICTURES:
+        path = check_output(out, TRACE_SUFFIXES)
+        if path.suffix.lower() in FIGURE_SUFFIXES:
             from mark1.figures.style import save_figure
 
             save_figure(self.figure(), path)
@@ -77,7 +62,7 @@ class Explanation(Findings):
         """Write the figure as .png, .svg or .pdf."""
         from mark1.figures.style import save_figure
 
-        save_figure(self.figure(), output_file(out, PICTURES))
+        save_figure(self.figure(), out)
 
     def __repr__(self) -> str:
         return in_words(self)

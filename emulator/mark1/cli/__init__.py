@@ -1,5 +1,7 @@
 """The `mark1` command. Each command only parses its arguments, calls the API and prints."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -24,28 +26,34 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("list")(catalogue.list_shipped)
-app.command()(catalogue.show)
-app.command()(running.run)
-app.command()(inspecting.trace)
-app.command()(inspecting.explain)
-app.command()(circuit.netlist)
-app.command()(circuit.curves)
-app.command()(circuit.fit)
-app.command()(pictures.cards)
-app.command()(pictures.classify)
-app.command()(pictures.cords)
-app.command()(studying.compare)
-app.command()(studying.sweep)
-app.command()(studying.resume)
-app.command()(studying.report)
-app.command()(record.history)
-app.command()(record.diagnose)
-app.command()(front_panel.panel)
+for name, command, summary in (
+    ("list", catalogue.list_shipped, "List the shipped scenarios, models and parts."),
+    ("show", catalogue.show, "Show a model's parameters and their sources."),
+    ("run", running.run, "Train a machine, test it, and keep the run."),
+    ("trace", inspecting.trace, "Show any signal of a run, at any time."),
+    ("explain", inspecting.explain, "Say why the machine answered as it did."),
+    ("netlist", circuit.netlist, "Write one trial as a SPICE netlist."),
+    ("curves", circuit.curves, "Draw a model's parts as a data sheet would."),
+    ("fit", circuit.fit, "Fit a CdS cell to your measurements."),
+    ("cards", pictures.cards, "Draw the cards as the cells will see them."),
+    ("classify", pictures.classify, "Show new pictures to a trained machine."),
+    ("cords", pictures.cords, "Export a run's plugboard as a cord list."),
+    ("compare", studying.compare, "Set a model beside its ideal twin, over seeds."),
+    ("sweep", studying.sweep, "Vary keys over seeds."),
+    ("resume", studying.resume, "Finish an interrupted run or study."),
+    ("report", studying.report, "Turn a run or study into one HTML file."),
+    ("history", record.history, "Rerun the Mark I's experiments."),
+    ("diagnose", record.diagnose, "Tell why a task is not learned."),
+    ("panel", front_panel.panel, "Open the front panel in a browser."),
+):
+    app.command(name, short_help=summary)(command)
 
 
 def main() -> None:
     """Bad input exits with 2, and a fault of the system, such as a full disk, with 1."""
+    # Most of a short command is imports, and a quarter of it went on searching them for garbage.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="mark1")
     except InputError as error:

@@ -1,8 +1,5 @@
 """`mark1 trace` and `mark1 explain`."""
 
-import atexit
-import gc
-import itertools
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +7,7 @@ import typer
 
 import mark1
 from mark1.cli.options import Json, RunDir, interruptible, print_json
+from mark1.files import unused
 
 
 def trace(
@@ -43,7 +41,6 @@ def trace(
     Signals: operator.phase, cell[ROW,COL].lux|ohms, s[N].volts|level|on, a[N].volts|on,
     r[N].volts|meter|on, pot[A,R].motor|position. * and slices such as 0:8 select many.
     """
-    _collect_seldom()
     with interruptible():
         traces = mark1.trace(
             run_dir,
@@ -56,7 +53,7 @@ def trace(
             progress=True,
         )
         if out is None:
-            out = _unused(run_dir, "trace" if trial is None else f"trace-{trial}")
+            out = unused(run_dir / ("trace.png" if trial is None else f"trace-{trial}.png"))
             traces.save(out)
     if as_json:
         units = {trace.name: trace.unit for trace in traces.uncut()}
@@ -76,25 +73,12 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Say why the machine answered as it did in one trial, in words and a figure."""
-    _collect_seldom()
     explanation = mark1.explain(run_dir, trial, out=out)
     if as_json:
         print_json(explanation.as_dict() | {"figure": out and str(out)})
         return
     print(explanation, flush=True)
     if out is None:
-        out = _unused(run_dir, f"explain-{trial}")
+        out = unused(run_dir / f"explain-{trial}.png")
         explanation.save(out)
     print(f"\nThe figure is {out}.")
-
-
-def _collect_seldom() -> None:
-    """Most of a short command is imports, and a quarter went on searching them for garbage."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-
-
-def _unused(folder: Path, stem: str) -> Path:
-    """STEM.png, or the first of STEM.2.png, STEM.3.png, ... that would overwrite nothing."""
-    names = itertools.chain([f"{stem}.png"], (f"{stem}.{n}.png" for n in itertools.count(2)))
-    return next(folder / name for name in names if not (folder / name).exists())

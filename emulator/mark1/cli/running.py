@@ -10,6 +10,7 @@ from mark1.cli.options import (
     Cards,
     Json,
     Model,
+    OptionalScenario,
     Seed,
     Set,
     TestCards,
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    scenario: Annotated[
-        str | None, typer.Argument(metavar="[SCENARIO]", help="A shipped name, or a file.")
-    ] = None,
+    scenario: OptionalScenario = None,
     cards: Cards = None,
     test_cards: TestCards = None,
     out: Annotated[

@@ -4,15 +4,14 @@ import functools
 import io
 import warnings
 from collections.abc import Callable
-from pathlib import Path
+from os import PathLike
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from mark1.errors import InputError
-from mark1.files import written_whole
+from mark1.files import FIGURE_SUFFIXES, check_output, written_whole
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,7 +20,6 @@ T = TypeVar("T")
 ANALOG, IDEAL, ALERT, GOOD, WARM = "#0072B2", "#6E6E6E", "#D55E00", "#009E73", "#E69F00"
 SERIES = (ANALOG, ALERT, GOOD, WARM, "#CC79A7", "#56B4E9", IDEAL, "#000000")
 WEIGHT_COLOURS = "RdBu_r"
-FORMATS = (".png", ".svg", ".pdf")
 
 _STYLE: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
@@ -68,9 +66,8 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path}: a figure's name must end in {', '.join(FORMATS)}.")
+def save_figure(figure: Figure, out: str | PathLike[str]) -> None:
+    path = check_output(out, FIGURE_SUFFIXES)
     content = figure_bytes(figure, path.suffix.lower()[1:])
     with written_whole(path) as scratch:
         scratch.write_bytes(content)

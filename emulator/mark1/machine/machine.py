@@ -166,11 +166,16 @@ class Machine:
     def copy(self) -> "Machine":
         """The same machine at the same moment, on a clock of its own, with no observers."""
         built = [self.settings, self.plugboard, self.a_units.noise, *self.laws.shared_by_copies()]
-        clock = [self.env, self._first, self._solved]
+        clock = [self.env, *self._lines]
         kept: dict[int, Any] = {id(part): part for part in built + clock}
         clone = copy.deepcopy(self, kept | {id(self.observers): []})
         clone._start_clock(self.now)
         return clone
+
+    def switch_off(self) -> None:
+        """End the banks' processes, whose loops of references would keep a copy in memory."""
+        for line in self._lines:
+            line.callbacks = []
 
     # The processes.
 
@@ -188,7 +193,8 @@ class Machine:
 
     def _start_clock(self, now: int) -> None:
         self.env = env = simpy.Environment(now)
-        cells, s_units, a_units, pots, r_units, solved = (Line(env) for _ in range(6))
+        self._lines = [Line(env) for _ in range(6)]
+        cells, s_units, a_units, pots, r_units, solved = self._lines
         self._first, self._solved = cells, solved
         env.process(self._pass_on(self.cells, cells, s_units, s_units))
         env.process(self._pass_on(self.s_units, s_units, a_units, a_units))

@@ -12,7 +12,7 @@ ALPHA, BETA, GAMMA = range(3)
 def shares(system: int, active: float, size: float, beta_gain: float) -> tuple[float, float]:
     """The drive of an active and of an inactive unit in a set of `size` (Rosenblatt 1958, Table 1).
 
-    No motor runs faster than full speed, so levels are scaled down where they would exceed 1.
+    Levels are scaled down where they would exceed the nominal drive, 1.
     """
     if system == ALPHA:
         return 1.0, 0.0

@@ -3,7 +3,6 @@
 import bisect
 import copy
 import math
-import numbers
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mark1.errors import InputError, brief
+from mark1.errors import InputError, whole_number
 from mark1.machine.clock import TICKS_PER_S, ticks
 from mark1.probes.bus import needle_memory_s
 from mark1.probes.probing import Probing
@@ -41,12 +40,6 @@ def phase_times(row: np.void) -> list[float]:
         tick += ticks(float(row[column]))
         times.append(tick / TICKS_PER_S)
     return times
-
-
-def whole_number(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise InputError(f"{name} = {brief(value)}: it should be a whole number.")
-    return int(value)
 
 
 def window_of_trials(folder: RunFolder, first: int, count: int) -> Window:

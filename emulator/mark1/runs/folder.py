@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,21 @@ FORMAT_VERSION = 1
 MAX_JSON_BYTES = 20_000_000
 MAX_ARRAY_BYTES = 2_000_000_000
 CSV_ROWS_AT_ONCE = 20_000
+
+
+def resume_command(folder: Name) -> str:
+    return shlex.join(["mark1", "resume", str(folder)])
+
+
+@contextmanager
+def resumable(folder: Path | None) -> Iterator[None]:
+    """After Ctrl-C or a full disk, say how to go on with the run or study in `folder`."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError) as error:
+        if folder:
+            error.add_note(f"What was finished is kept. Go on with: {resume_command(folder)}")
+        raise
 
 
 def check_unused(path: Path) -> None:
@@ -182,7 +198,8 @@ class RunFolder:
     def _check_finished(self) -> None:
         if not self.is_finished:
             raise InputError(
-                f"{self.path}: the run did not finish. Finish it with `mark1 resume {self.path}`."
+                f"{self.path}: the run did not finish. "
+                f"Finish it with `{resume_command(self.path)}`."
             )
 
     def _snapshot_file(self, trial: int) -> Path:

@@ -1,14 +1,13 @@
 """From a scenario and a seed to a `Setup`: the cards drawn and the cords plugged."""
 
-import numbers
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from mark1.cards import CardSource, build_decks, sorted_labels
-from mark1.errors import InputError, brief
+from mark1.cards import CardSource, Deck, build_decks, sorted_labels
+from mark1.errors import InputError, brief, whole_number
 from mark1.machine.cord_list import read_cord_list
 from mark1.machine.plugboard import Cords, random_plugboard
 from mark1.runs.arguments import as_words
@@ -16,6 +15,7 @@ from mark1.runs.coding import choose_coding
 from mark1.runs.folder import RunFolder
 from mark1.runs.setup import Decks, Setup
 from mark1.settings import Name, Scenario, load_scenario
+from mark1.settings.layers import dotted
 
 # What must stay as it was for a trained machine to be the same machine.
 _BUILD = (
@@ -52,7 +52,11 @@ def prepare(
         }
         loaded = load_scenario(scenario, None, overrides, earlier=(earlier.setup.model, parts))
 
-    decks = _decks(loaded, cards, test_cards, seed)
+    changes = dotted(overrides or {}, "--set")
+    sources = _with_keys(cards, "cards", changes), _with_keys(test_cards, "test_cards", changes)
+    if cards is not None and test_cards is None:
+        sources = sources[0], _keys_of("test_cards", changes) or None
+    decks = _decks(loaded, *sources, seed)
     labels = sorted_labels(np.unique(np.concatenate([pair.training.labels for pair in decks])))
     codes = loaded.header.codes if cards is None or {*labels} == {*loaded.header.codes} else {}
     if earlier and not codes and {*labels} <= {*earlier.setup.coding.labels}:
@@ -81,9 +85,26 @@ def prepare(
 
 
 def checked_seed(seed: int) -> int:
-    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= seed < 2**63:
-        raise InputError(f"seed = {brief(seed)}: it should be a whole number, 0 or more.")
-    return int(seed)
+    return whole_number("seed", seed, 0, 2**63 - 1)
+
+
+def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    keys = (key for key in changes if key.startswith(f"{deck}."))
+    return {key.partition(".")[2]: changes[key] for key in keys}
+
+
+def _with_keys(source: Any, deck: str, changes: Mapping[str, Any]) -> CardSource | None:
+    """Cards given in place of a scenario's, with overrides such as `cards.ink` applied to them."""
+    keys = _keys_of(deck, changes)
+    if source is None or not keys:
+        return cast(CardSource | None, source)
+    if isinstance(source, Mapping):
+        return {**source, **keys}
+    if isinstance(source, Deck):
+        source = source.images, source.labels
+    if isinstance(source, tuple | list):
+        return dict(zip(("images", "labels"), source, strict=False)) | keys
+    return {"path": Path(source).absolute()} | keys
 
 
 def _decks(

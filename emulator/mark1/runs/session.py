@@ -1,5 +1,6 @@
 """A machine, its operator and its events, taken from one trial to a later one."""
 
+import copy
 import math
 
 import numpy as np
@@ -32,7 +33,7 @@ class Session:
         self, setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None
     ) -> None:
         self.setup, self.machine = setup, setup.build_machine(laws)
-        self.progress = snapshot.progress.model_copy(deep=True) if snapshot else Progress()
+        self.progress = copy.deepcopy(snapshot.progress) if snapshot else Progress()
         if snapshot:
             settings = setup.settings.changed(self.progress.changes)
             self.machine.restore(snapshot.machine, self.progress.now, settings)
@@ -94,7 +95,7 @@ class Session:
         return bool(due)
 
     def snapshot(self) -> Snapshot:
-        progress, before = self.progress.model_copy(deep=True), self.setup.settings.values()
+        progress, before = copy.deepcopy(self.progress), self.setup.settings.values()
         progress.now = self.machine.now
         values = self.machine.settings.values()
         progress.changes = {key: value for key, value in values.items() if value != before[key]}

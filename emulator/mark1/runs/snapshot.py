@@ -1,16 +1,14 @@
 """A run's state between two trials."""
 
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-
-from pydantic import BaseModel, ConfigDict
 
 from mark1.machine.bank import State
 
 
-class Progress(BaseModel):
+@dataclass(slots=True)
+class Progress:
     """How far a run has come. Times are in ticks."""
-
-    model_config = ConfigDict(extra="forbid")
 
     trial: int = 0
     now: int = 0
@@ -18,10 +16,10 @@ class Progress(BaseModel):
     key_ticks: int = 0
     deck: int = 0
     owed_rest: int = 0
-    events_done: list[int] = []
-    changes: dict[str, Any] = {}
+    events_done: list[int] = field(default_factory=list)
+    changes: dict[str, Any] = field(default_factory=dict)
     # Cards answered rightly since the last mistake, and the trial and time that followed it.
-    clean: set[int] = set()
+    clean: set[int] = field(default_factory=set)
     clean_since: tuple[int, int] = (0, 0)
     learned_at: tuple[int, int] | None = None
 

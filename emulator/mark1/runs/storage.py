@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from mark1.cards import Deck, Treatment
 from mark1.files import written_whole
@@ -17,6 +18,8 @@ from mark1.runs.coding import Coding
 from mark1.runs.setup import Decks, Setup
 from mark1.runs.snapshot import Progress, Snapshot
 from mark1.settings import Event, Parameter, Settings
+
+_PROGRESS = TypeAdapter(Progress)
 
 
 def pack_setup(setup: Setup) -> tuple[dict[str, Any], State]:
@@ -81,11 +84,11 @@ def fingerprint(described: Mapping[str, Any], arrays: State) -> str:
 
 def pack_snapshot(snapshot: Snapshot) -> State:
     arrays = {f"machine.{name}": array for name, array in snapshot.machine.items()}
-    return arrays | {"progress": np.array(snapshot.progress.model_dump_json().encode())}
+    return arrays | {"progress": np.array(_PROGRESS.dump_json(snapshot.progress))}
 
 
 def unpack_snapshot(arrays: State) -> Snapshot:
-    progress = Progress.model_validate_json(arrays["progress"].item())
+    progress = _PROGRESS.validate_json(arrays["progress"].item())
     return Snapshot(progress, _under("machine.", arrays))
 
 

@@ -53,7 +53,7 @@ def connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install it with: pip install 'mark1-perceptron[cluster]'"
+            "--scheduler needs Dask. Install it from mark1's checkout: pip install '.[cluster]'"
         ) from None
     remedy = "Give the address that `dask scheduler` prints, as in tcp://HOST:8786."
     if not isinstance(address, str) or not address.strip():

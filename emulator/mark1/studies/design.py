@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from mark1.errors import InputError
+from mark1.errors import InputError, whole_number
 from mark1.runs import Setup
 from mark1.runs.training import Report
 from mark1.studies.folder import StudyFolder
 from mark1.studies.inputs import Inputs
-from mark1.studies.parallel import ordered_map, whole_number
+from mark1.studies.parallel import ordered_map
 
 MAX_SEEDS = 10_000
 MAX_RUNS = 100_000

@@ -59,13 +59,6 @@ class Grid(Design):
         check_view(measure, plot, len(varied))
         if not isinstance(goal, int | float) or not 0 < goal <= 1:
             raise InputError(f"goal = {brief(goal)}: give an accuracy from 0 to 1, such as 0.95.")
-        for key in varied:
-            deck = key.partition(".")[0]
-            if {"cards": cards, "test_cards": test_cards}.get(deck) is not None:
-                raise InputError(
-                    f"--vary {key} changes the scenario's cards, and others were given in their "
-                    "place. Name them in the scenario's [cards] table instead."
-                )
         decks: dict[str, Any] = {"cards": cards, "test_cards": test_cards}
 
         def setup(point: dict[str, Any], seed: int) -> Setup:

@@ -1,7 +1,6 @@
 """One function over many items, on all cores, with the results in the items' order."""
 
 import math
-import numbers
 import os
 import signal
 import threading
@@ -11,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import TypeVar
 
-from mark1.errors import InputError, brief
+from mark1.errors import whole_number
 from mark1.runs import Session, prepare
 from mark1.runs.training import Report
 
@@ -61,15 +60,6 @@ def check_jobs(jobs: int | None) -> int:
 
         return int(cpu_count())
     return whole_number("jobs", jobs, 1, 1024)
-
-
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    if not is_whole or not low <= int(str(value)) <= high:
-        raise InputError(
-            f"{name} = {brief(value)}: it should be a whole number from {low:,} to {high:,}."
-        )
-    return int(str(value))
 
 
 def _on_workers(
