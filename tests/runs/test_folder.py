@@ -154,7 +154,20 @@ def cut_short(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 
 
+def unknown_compression(path):
+    data = bytearray(path.read_bytes())
+    data[data.rindex(b"PK\x01\x02") + 10] ^= 1
+    path.write_bytes(data)
+
+
+def swap_text(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
 DAMAGE = {
+    "machine.npz is damaged: it cannot": lambda f: unknown_compression(f / "machine.npz"),
+    "summary.json is damaged: it cannot": lambda f: swap_text(f / "summary.json", "motor", "rotor"),
+    "run.json is damaged: it cannot": lambda f: (f / "run.json").write_text("[" * 100_000),
     "later release": lambda f: edit_header(f, lambda h: h.update(format_version=2)),
     "changed after the run": lambda f: edit_header(f, lambda h: h["setup"].update(seed=1)),
     "run.json is damaged": lambda f: cut_short(f / "run.json"),

@@ -14,7 +14,7 @@ from mark1.machine.bank import Records
 from mark1.machine.machine import Process
 from mark1.probes import probing, select
 from mark1.runs import Outcome, RunFolder, Session, prepare, train, training
-from mark1.runs.folder import check_unused, resumable
+from mark1.runs.places import check_unused, resumable
 from mark1.settings import Name, Scenario
 
 FIGURE, PROBES_FIGURE = "run.png", "probes.png"

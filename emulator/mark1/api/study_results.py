@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mark1.errors import InputError
-from mark1.runs.folder import intact
+from mark1.runs.integrity import intact
 from mark1.studies import comparison, sweeping
 from mark1.studies.folder import HEADER, StudyFolder
 from mark1.studies.grid import Grid

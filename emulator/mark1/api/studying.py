@@ -12,7 +12,7 @@ from mark1.api.study_results import Comparison, Sweep, design_of, result_of
 from mark1.cards import CardSource
 from mark1.errors import InputError
 from mark1.runs import storage
-from mark1.runs.folder import check_unused, resumable
+from mark1.runs.places import check_unused, resumable
 from mark1.settings import Name
 from mark1.studies.design import Design, carry_out
 from mark1.studies.folder import INPUTS, StudyFolder, is_study

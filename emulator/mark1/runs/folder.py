@@ -1,13 +1,8 @@
 """A run folder: the inputs, snapshots along the way, and the results."""
 
 import csv
-import itertools
 import json
-import shlex
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +13,9 @@ from mark1.errors import InputError
 from mark1.files import as_cell_text, read_text, written_whole
 from mark1.machine.bank import Records, State
 from mark1.runs import storage
+from mark1.runs.integrity import MAX_JSON_BYTES, damaged, intact, read_arrays, read_header
 from mark1.runs.outcome import with_labels
+from mark1.runs.places import claim_folder, resume_command
 from mark1.runs.session import TRIAL
 from mark1.runs.setup import Setup
 from mark1.runs.snapshot import Snapshot
@@ -26,53 +23,7 @@ from mark1.settings import Name
 
 FORMAT = "mark1 run"
 FORMAT_VERSION = 1
-MAX_JSON_BYTES = 20_000_000
-MAX_ARRAY_BYTES = 2_000_000_000
 CSV_ROWS_AT_ONCE = 20_000
-
-
-def resume_command(folder: Name) -> str:
-    return shlex.join(["mark1", "resume", str(folder)])
-
-
-@contextmanager
-def resumable(folder: Path | None) -> Iterator[None]:
-    """After Ctrl-C or a full disk, say how to go on with the run or study in `folder`."""
-    try:
-        yield
-    except (KeyboardInterrupt, OSError) as error:
-        if folder:
-            error.add_note(f"What was finished is kept. Go on with: {resume_command(folder)}")
-        raise
-
-
-def check_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} is not an empty folder. Choose another with --out.")
-
-
-def claim_folder(out: Name | None, name: str) -> Path:
-    """An empty folder to write in: `out`, or the first free one of runs/NAME-1, runs/NAME-2, ..."""
-    try:
-        if out is not None:
-            path = Path(out)
-            check_unused(path)
-            path.mkdir(parents=True, exist_ok=True)
-            return path
-        Path("runs").mkdir(exist_ok=True)
-        for number in itertools.count(1):
-            path = Path("runs", f"{name}-{number}")
-            try:
-                path.mkdir()
-                break
-            except FileExistsError:
-                continue
-        return path
-    except OSError as error:
-        raise InputError(
-            f"{error.filename}: cannot make this folder ({error.strerror}). "
-            "Choose another with --out."
-        ) from None
 
 
 class RunFolder:
@@ -126,7 +77,7 @@ class RunFolder:
             )
         with intact(file):
             header = read_header(file, FORMAT, FORMAT_VERSION)
-            arrays = _read_arrays(path / "inputs.npz")
+            arrays = read_arrays(path / "inputs.npz")
             if storage.fingerprint(header["setup"], arrays) != header["fingerprint"]:
                 raise ValueError("it, or inputs.npz, was changed after the run")
             return cls(path, storage.unpack_setup(header["setup"], arrays), header)
@@ -183,8 +134,7 @@ class RunFolder:
         file = self.path / "summary.json"
         with intact(file):
             summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
-            if summary["trials"] < 0 or not 0 <= summary["accuracy"] <= 1:
-                raise ValueError("its figures are out of range")
+            storage.Summary.model_validate(summary)
         return summary
 
     def final(self) -> Snapshot:
@@ -209,7 +159,7 @@ class RunFolder:
         storage.write_arrays(file, arrays | {"fingerprint": np.array(self.fingerprint.encode())})
 
     def _read(self, file: Path, *names: str) -> State:
-        arrays = _read_arrays(file, *names, *(["fingerprint"] if names else []))
+        arrays = read_arrays(file, *names, *(["fingerprint"] if names else []))
         if arrays.get("fingerprint") != self.fingerprint.encode():
             raise damaged(file, "it belongs to another run")
         return arrays
@@ -227,42 +177,3 @@ class RunFolder:
                 table = with_labels(rows[first : first + CSV_ROWS_AT_ONCE], safe)
                 table["r0_volts"] = table["r0_volts"].round(6)
                 writer.writerows(table.tolist())
-
-
-def read_header(file: Path, kind: str, latest: int) -> dict[str, Any]:
-    """The JSON that describes a folder, if it is of this `kind` and in a version that we read."""
-    header: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
-    if header["format"] != kind or header["format_version"] < 1:
-        raise ValueError(f"it does not describe a {kind.removeprefix('mark1 ')}")
-    if header["format_version"] > latest:
-        raise InputError(
-            f"{file}: format version {header['format_version']} is from a later release, "
-            f"and this one reads up to version {latest}. Upgrade mark1."
-        )
-    return header
-
-
-def _read_arrays(file: Path, *names: str) -> State:
-    with intact(file), file.open("rb") as opened, np.load(opened, allow_pickle=False) as archive:
-        if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARRAY_BYTES:
-            raise ValueError("it is larger than any run makes it")
-        return {name: archive[name] for name in names or archive.files}
-
-
-def damaged(file: Path, reason: str) -> InputError:
-    return InputError(f"{file} is damaged: {reason}. Restore it from a copy, or run again.")
-
-
-@contextmanager
-def intact(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except FileNotFoundError:
-        raise damaged(file, "it is missing") from None
-    except KeyError as error:
-        raise damaged(file, f"it lacks {error}") from None
-    except (ValueError, TypeError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        is_ours = type(error) is ValueError and str(error).startswith("it")
-        raise damaged(file, str(error) if is_ours else "it cannot be read") from None

@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from mark1.cards import Deck, Treatment
 from mark1.files import written_whole
@@ -18,8 +18,32 @@ from mark1.runs.coding import Coding
 from mark1.runs.setup import Decks, Setup
 from mark1.runs.snapshot import Progress, Snapshot
 from mark1.settings import Event, Parameter, Settings
+from mark1.validation import Schema
 
 _PROGRESS = TypeAdapter(Progress)
+_Count = Annotated[int, Field(ge=0)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Summary(Schema, extra="ignore"):
+    """What summary.json must hold. No digest guards it, as people read it and may touch it."""
+
+    scenario: str
+    model: str
+    seed: _Count
+    accuracy: _Share
+    train_accuracy: _Share
+    test_cards: _Count
+    test_cards_seen: _Count
+    trials: _Count
+    corrections: _Count
+    learned_at_trial: _Count | None
+    learned_at_s: float | None
+    machine_time_s: float
+    motor_time_s: float
+    saturated_fraction: _Share
+    events_not_reached: _Count
+    wall_time_s: float
 
 
 def pack_setup(setup: Setup) -> tuple[dict[str, Any], State]:

@@ -13,7 +13,8 @@ from typing import Any, Self
 
 from mark1.errors import InputError
 from mark1.runs import storage
-from mark1.runs.folder import claim_folder, damaged, intact, read_header
+from mark1.runs.integrity import damaged, intact, read_header
+from mark1.runs.places import claim_folder
 from mark1.settings import Name
 from mark1.studies.inputs import Inputs
 

@@ -1,0 +1,54 @@
+"""Where a run or a study is written, and how to go on with it there."""
+
+import itertools
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mark1.errors import InputError
+from mark1.settings import Name
+
+
+def resume_command(folder: Name) -> str:
+    return shlex.join(["mark1", "resume", str(folder)])
+
+
+@contextmanager
+def resumable(folder: Path | None) -> Iterator[None]:
+    """After Ctrl-C or a full disk, say how to go on with the run or study in `folder`."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError) as error:
+        if folder:
+            error.add_note(f"What was finished is kept. Go on with: {resume_command(folder)}")
+        raise
+
+
+def check_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} is not an empty folder. Choose another with --out.")
+
+
+def claim_folder(out: Name | None, name: str) -> Path:
+    """An empty folder to write in: `out`, or the first free one of runs/NAME-1, runs/NAME-2, ..."""
+    try:
+        if out is not None:
+            path = Path(out)
+            check_unused(path)
+            path.mkdir(parents=True, exist_ok=True)
+            return path
+        Path("runs").mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            path = Path("runs", f"{name}-{number}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return path
+    except OSError as error:
+        raise InputError(
+            f"{error.filename}: cannot make this folder ({error.strerror}). "
+            "Choose another with --out."
+        ) from None
