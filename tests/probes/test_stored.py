@@ -9,7 +9,7 @@ import pytest
 import mark1
 from mark1 import InputError
 from mark1.api.running import resume_run
-from mark1.probes import probing, tape
+from mark1.probes import probing, sizing, tape
 from mark1.runs import RunFolder, Session, prepare, storage, train
 from mark1.runs.schedule import SCRIPT
 
@@ -212,3 +212,18 @@ def test_a_run_of_no_trials_has_empty_traces(scenario, tmp_path, no_figures):
     assert [len(trace.times) for trace in result.probes.values()] == [0, 0, 0, 0]
     with pytest.raises(InputError, match="Nothing was recorded"):
         result.probes.figure()
+
+
+def test_a_long_recording_of_pots_is_judged_by_all_its_presses_not_by_the_first(monkeypatch):
+    keys, names = {"training.trials": 3000, "training.curve_cards": 0}, "pot[*,0].position"
+    size = mark1.run("e-vs-x", overrides=keys, probes=names).probes.points().nbytes
+    monkeypatch.setattr(sizing, "MAX_BYTES", 2 * size)
+    assert mark1.run("e-vs-x", overrides=keys, probes=names).probes.points().nbytes == size
+    monkeypatch.setattr(sizing, "MAX_BYTES", size // 2)
+    with pytest.raises(InputError, match="512 signals over 3,000 trials"):
+        mark1.run("e-vs-x", overrides=keys, probes=names)
+
+
+def test_trials_that_a_clean_pass_leaves_out_are_not_counted():
+    keys = {"training.trials": 1_000_000, "training.stop": "clean_pass"}
+    assert len(mark1.run("or", overrides=keys, probes="cell[*].ohms").probes) == 400

@@ -11,7 +11,7 @@ from mark1.probes import tape
 from mark1.probes.recorder import Recorder
 from mark1.probes.recording import Recording
 from mark1.probes.signals import select
-from mark1.probes.sizing import IN_MEMORY_BYTES, POINT_BYTES, estimate
+from mark1.probes.sizing import IN_MEMORY_BYTES, POINT_BYTES, check_recording
 from mark1.runs import RunFolder, Session, Setup
 
 FOLDER = "probes"
@@ -68,7 +68,7 @@ def check_probes(setup: Setup, names: Sequence[str], laws: Laws, folder: Path | 
     trials, operator = session.last_trial, setup.settings.operator
     if training.stop == "machine_time" and setup.script is None:
         trials = math.ceil(training.machine_time_s / (operator.swap_s + operator.read_after_s))
-    estimate(session, names, trials).check(folder or Path(tempfile.gettempdir()))
+    check_recording(session, names, trials, folder or Path(tempfile.gettempdir()))
 
 
 def probe_names(folder: RunFolder) -> list[str]:

@@ -17,7 +17,7 @@ from mark1.probes.probing import Probing
 from mark1.probes.recorder import Recorder
 from mark1.probes.recording import Recording
 from mark1.probes.signals import select
-from mark1.probes.sizing import PILOT_TRIALS, check_table, estimate
+from mark1.probes.sizing import PILOT_TRIALS, check_recording
 from mark1.runs import Replay, RunFolder, Session
 from mark1.runs.replay import stored_trials
 
@@ -98,10 +98,8 @@ def record(
     replay.advance(trials[0])
     meters.detach()
     if len(trials) > PILOT_TRIALS:
-        size = estimate(forked(replay).session, names, len(trials))
-        size.check(Path(tempfile.gettempdir()))
-        if as_table:
-            check_table(size.rows, size.signals)
+        scratch = Path(tempfile.gettempdir())
+        check_recording(forked(replay).session, names, len(trials), scratch, as_table)
     probing = Probing(session, names)
     probing.recorder.needles[:] = meters.needles
     for first in trials[::TRIALS_AT_ONCE]:
