@@ -3,16 +3,19 @@
 import functools
 import hashlib
 import inspect
+import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 import numba
+import numpy as np
 import platformdirs
 from numba.extending import register_jitable
 
 from mark1.errors import InputError, did_you_mean
+from mark1.phrases import counted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,17 +45,7 @@ class Laws:
         for name, function in (replacements or {}).items():
             if name not in _LAWS:
                 raise InputError(f"laws: {name!r} is not a law. {did_you_mean(name, _LAWS)}")
-            wanted = list(inspect.signature(_LAWS[name]).parameters)
-            if not inspect.isfunction(function) or function.__code__.co_argcount != len(wanted):
-                raise InputError(f"laws: {name} must be a function of ({', '.join(wanted)}).")
-            try:
-                numba.njit((numba.float64,) * len(wanted))(function)
-            except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError):
-                raise InputError(
-                    f"laws: {name} cannot be compiled. Keep it to arithmetic on its arguments, "
-                    "with functions from math or NumPy."
-                ) from None
-            self._linked[_LAWS[name]] = in_loops(function)
+            self._linked[_LAWS[name]] = in_loops(_checked(name, function))
 
     def __call__(self, function: F) -> F:
         """`function`, or its replacement, with every law that it calls replaced too."""
@@ -79,17 +72,66 @@ class Laws:
         return [self, *self._compiled.values()]
 
 
+def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy of a user's law, if it can stand in for ours.
+
+    Numba keeps the values that a function's globals had when it first met it, so each machine
+    needs a function that it has not met.
+    """
+    ours = inspect.signature(_LAWS[name])
+    wanted, returns = list(ours.parameters), ours.return_annotation
+    if not inspect.isfunction(function) or function.__code__.co_argcount != len(wanted):
+        raise InputError(f"laws: {name} must be a function of ({', '.join(wanted)}).")
+    fresh = FunctionType(
+        function.__code__, dict(function.__globals__), closure=function.__closure__
+    )
+    try:
+        compiled = numba.njit((numba.float64,) * len(wanted))(fresh)
+    except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError):
+        raise InputError(
+            f"laws: {name} cannot be compiled. Keep it to arithmetic on its arguments, "
+            "with functions from math or NumPy."
+        ) from None
+    result = compiled.nopython_signatures[0].return_type
+    numbers = list(result) if isinstance(result, numba.types.BaseTuple) else [result]
+    count = len(get_args(returns)) or 1
+    if len(numbers) != count or not all(isinstance(n, numba.types.Number) for n in numbers):
+        raise InputError(f"laws: {name} must always return {counted(count, 'number')}.")
+    if isinstance(returns, TypeVar):
+        samples = [np.ones(2) if p.annotation is returns else 0.5 for p in ours.parameters.values()]
+        try:
+            with np.errstate(all="ignore"):
+                fresh(*samples)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"laws: {name} must work on arrays too. Use NumPy's functions, such as "
+                "np.minimum, in place of math, min and if."
+            ) from None
+    return fresh
+
+
 @functools.cache
 def _compile(loop: F, any_order: bool, keep_on_disk: bool) -> F:
     users_folder = numba.config.CACHE_DIR
     base = Path(users_folder) if users_folder else platformdirs.user_cache_path("mark1")
-    numba.config.CACHE_DIR = str(base / _source_digest())
+    folder = base / _source_digest()
+    numba.config.CACHE_DIR = str(folder)
     try:
         fastmath = {"reassoc"} if any_order else False
         options = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": fastmath}
-        return cast(F, numba.njit(cache=keep_on_disk, **options)(loop))
+        return cast(F, numba.njit(cache=keep_on_disk and _is_writable(folder), **options)(loop))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def _is_writable(folder: Path) -> bool:
+    """If not, Numba would cache beside the source, with no digest, or fail if it cannot."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
 
 
 @functools.cache
