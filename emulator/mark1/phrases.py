@@ -44,14 +44,16 @@ def accuracy_in_words(summary: Mapping[str, Any]) -> str:
 
 def headline(summary: Mapping[str, Any]) -> str:
     """A run in one line."""
+    stops = f"{percent(summary['saturated_fraction'])} of pots at a stop"
+    if not summary["trials"]:
+        return f"No training in this run; {stops}."
     if summary["learned_at_trial"] is None:
         trials, time_s = summary["trials"], summary["machine_time_s"]
         learning = f"No clean pass in {counted(trials, 'trial')}"
     else:
         trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
         learning = f"Learned in {counted(trials, 'trial')}"
-    stops = percent(summary["saturated_fraction"])
-    return f"{learning}, {duration(time_s)} of machine time; {stops} of pots at a stop."
+    return f"{learning}, {duration(time_s)} of machine time; {stops}."
 
 
 def summary_lines(summary: Mapping[str, Any]) -> list[str]:

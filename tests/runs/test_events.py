@@ -5,6 +5,7 @@ import pytest
 
 import mark1
 from mark1.machine import faults
+from mark1.runs import prepare
 
 HEAD = """
 [cards]
@@ -53,6 +54,33 @@ def test_a_new_deck_brings_its_labels(scenario):
     assert set(result.trials["label"][:50]) == {"E", "X"}
     assert set(result.trials["label"][50:]) == {"A", "B"}
     assert (result.summary["accuracy"], result.summary["test_cards"]) == (1, 2)
+
+
+def test_an_event_at_time_0_comes_before_the_first_trial(scenario):
+    path = scenario('at_s = 0\naction = "set"\nvalues = { "operator.swap_s" = 1 }')
+    assert mark1.run(path).trials["swap_s"][0] == 1
+
+
+@pytest.mark.parametrize(("at_trial", "span"), [(100, range(100, 200)), (200, range(100))])
+def test_learning_is_dated_by_the_last_deck_that_was_trained_on(scenario, at_trial, span):
+    new = 'cards = {kind="letters", letters="AB"}'
+    path = scenario(f'at_trial = {at_trial}\naction = "change_deck"\n{new}')
+    summary = mark1.run(path, overrides={"cards.positions": "centred"}).summary
+    assert summary["learned_at_trial"] in span
+
+
+def test_with_no_teacher_a_clean_pass_may_name_the_classes_either_way():
+    keys = {"training.stop": "clean_pass", "training.curve_cards": 0}
+    namings = set()
+    for seed in range(6):
+        result = mark1.run("spontaneous", seed=seed, overrides=keys)
+        start = result.summary["learned_at_trial"]
+        if start is not None:
+            rows = result.trials[start:]
+            assert len(set(rows["card"])) == 100
+            assert len(set(rows["correct"])) == 1
+            namings.add(bool(rows["correct"][0]))
+    assert namings == {False, True}
 
 
 def test_zeroed_pots_forget(scenario):
@@ -109,6 +137,24 @@ def test_a_users_process_does_what_the_same_event_does(scenario):
     assert (theirs.trial_rows != mark1.run(scenario()).trial_rows).any()
 
 
+@pytest.mark.parametrize("parts", [[1.5], ["a"], np.arange(512) < 3, -1])
+def test_parts_that_are_no_numbers_of_parts_are_refused(parts):
+    machine = prepare("e-vs-x")[0].build_machine()
+    with pytest.raises(mark1.InputError, match="Give each as an A-unit's number"):
+        faults.damage(machine, "pull_a_units", parts)
+
+
+def test_a_law_sees_the_present_value_of_a_variable_outside_it(scenario):
+    def travel(time, dead_time, lag):
+        return time * speed
+
+    keys, reached = {"training.trials": 1, "training.rule": "forced"}, {}
+    for speed in (1.0, 0.5):
+        result = mark1.run(scenario(), model="ideal", overrides=keys, laws={"motor_travel": travel})
+        reached[speed] = np.abs(result.weights).max()
+    assert reached == {1.0: 1.0, 0.5: 0.5}
+
+
 def test_a_users_law_takes_the_place_of_ours_for_that_run_alone(scenario):
     def half_speed(time, dead_time, lag):
         return time / 2
@@ -125,6 +171,10 @@ def test_a_users_law_takes_the_place_of_ours_for_that_run_alone(scenario):
         ({"motor_trvel": lambda a, b, c: a}, "Did you mean motor_travel"),
         ({"motor_travel": lambda a: a}, r"\(time, dead_time, lag\)"),
         ({"motor_travel": lambda a, b, c: object()}, "cannot be compiled"),
+        ({"through_backlash": lambda a, b, c: b}, "must always return 2 numbers"),
+        ({"taper_error": lambda a, b: a if a > 0 else None}, "must always return 1 number"),
+        ({"cell_siemens": lambda a, b, c, d: max(a, c)}, "must work on arrays"),
+        ({"taper_error": lambda a, b: np.sqrt(a)}, "taper_error gave a value that is not a number"),
     ],
 )
 def test_a_bad_law_is_named(laws, words):
@@ -141,3 +191,30 @@ def test_a_trained_machine_starts_another_scenario(scenario, tmp_path):
     assert second.weights == pytest.approx(2 * first.weights)
     with pytest.raises(mark1.InputError, match="keeps its build"):
         mark1.run(path, overrides={"a_units.count": 512})
+
+
+def test_cards_from_earlier_runs_count_as_seen_in_training(tmp_path):
+    first = mark1.run("e-vs-x", out=tmp_path / "0", overrides={"training.trials": 50})
+    assert first.summary["test_cards_seen"] == 50
+    for step in (1, 2):
+        keys = {"start_from": tmp_path / str(step - 1), "training.trials": 0}
+        later = mark1.run("e-vs-x", out=tmp_path / str(step), overrides=keys)
+        assert later.summary["test_cards_seen"] == 50
+    assert "No training in this run" in repr(later)
+
+
+def test_a_single_pot_keeps_its_position_when_new_labels_move_it_to_another_bus(tmp_path):
+    first = mark1.run("e-vs-x", model="mark1-1960", out=tmp_path / "first")
+    keys = {"start_from": first.folder, "training.trials": 0, "cards.letters": "ABC"}
+    second = mark1.run("e-vs-x", overrides=keys)
+    units = np.arange(512)
+    assert (second.weights[units, units % 3] == first.weights[:, 0]).all()
+    assert np.count_nonzero(second.weights) == np.count_nonzero(first.weights) > 0
+
+
+def test_ideal_gears_take_over_no_slack(tmp_path):
+    first = mark1.run("e-vs-x", out=tmp_path / "first", overrides={"training.trials": 50})
+    keys = {"start_from": first.folder, "training.trials": 50}
+    moved = mark1.run("e-vs-x", model="ideal", overrides=keys).weights - first.weights
+    assert moved.any()
+    assert moved == pytest.approx(moved.round())

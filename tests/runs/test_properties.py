@@ -1,11 +1,15 @@
 """What must hold for any valid machine and procedure, extremes included."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mark1.machine.faults import FAULTS
 from mark1.runs import Session, prepare, train
-from mark1.settings import EFFECTS
+from mark1.settings import EFFECTS, Event
+from mark1.settings.events import LIVE_KEYS
 
 pick = st.sampled_from
 VALUES = {
@@ -67,6 +71,25 @@ SMALL = {
 
 
 @st.composite
+def events(draw, setup):
+    """Before a trial, or on the clock: at a feeder's reading, during its key, or anywhere."""
+    operator = setup.settings.operator
+    reading_s = operator.swap_s + operator.read_after_s
+    share = draw(pick([0, 1, 1.02, 2, 7.3, 21.9]))
+    when = draw(pick([{"at_trial": draw(st.integers(0, 40))}, {"at_s": share * reading_s}]))
+    action = draw(pick([*FAULTS, "repair", "zero_pots", "wait", "set", "set", "set"]))
+    what = {"fraction": draw(pick([0.2, 1.0]))} if action in FAULTS else {}
+    if action.startswith("stick"):
+        what["closed"] = draw(st.booleans())
+    elif action == "wait":
+        what["wait_s"] = draw(pick([0.01, 1e4]))
+    elif action == "set":
+        key = draw(pick([key for key in LIVE_KEYS if key in VALUES]))
+        what["values"] = {key: draw(VALUES[key])}
+    return Event(action=action, **when, **what)
+
+
+@st.composite
 def setups(draw):
     # Few extremes at once leave a machine that still works; many leave one that must not crash.
     keys = draw(st.sets(pick(sorted(VALUES)), max_size=draw(pick([3, 8, 36]))))
@@ -75,7 +98,8 @@ def setups(draw):
     seed = draw(st.integers(0, 99))
     images = np.random.default_rng(seed).choice([0, 0, 0.45, 0.55, 1, 1], (9, 4, 5))
     labels = np.arange(9) % draw(st.integers(2, 9))
-    return prepare(cards=(images, labels), seed=seed, overrides=overrides)[0]
+    setup = prepare(cards=(images, labels), seed=seed, overrides=overrides)[0]
+    return replace(setup, events=tuple(draw(st.lists(events(setup), max_size=draw(pick([0, 6]))))))
 
 
 @settings(max_examples=300)
@@ -131,3 +155,4 @@ def test_a_snapshot_holds_the_whole_state(setup, trial):
     unbroken.advance(trial)
     taken_up = Session(setup, unbroken.snapshot())
     assert_same(unbroken, unbroken.advance(40), taken_up, taken_up.advance(40))
+    assert unbroken.snapshot().progress == taken_up.snapshot().progress

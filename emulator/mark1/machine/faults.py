@@ -1,5 +1,6 @@
 """Breaking a machine's parts, and mending them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -39,10 +40,11 @@ def choose(machine: Machine, fault: str, parts: ArrayLike) -> NDArray[np.bool_]:
     possible = candidates(machine, fault)
     chosen = np.zeros_like(possible)
     named: Any = parts.tolist() if isinstance(parts, np.ndarray) else parts
-    for part in named:
-        index = tuple(part) if isinstance(part, list | tuple) else (part,)
+    for part in named if isinstance(named, Iterable) else [named]:
+        index = tuple(part) if isinstance(part, Iterable) else (part,)
         fits = len(index) == possible.ndim and all(
-            0 <= place < size for place, size in zip(index, possible.shape, strict=True)
+            np.issubdtype(type(place), np.integer) and 0 <= place < size
+            for place, size in zip(index, possible.shape, strict=True)
         )
         if not (fits and possible[index]):
             example = np.argwhere(possible)[-1].squeeze().tolist()

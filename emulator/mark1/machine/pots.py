@@ -40,6 +40,10 @@ class Pots(Bank):
         self.a_units, self.in_use = a_units, in_use
         self.parts = parts = np.zeros(shape, POT)
         parts["fitted"] = fitted_pairs(settings, shape, in_use)
+        # The sources with a single pot, whichever R-unit it serves.
+        self._single = slice(len(a_units.parts) - settings.controls.bias)
+        if pots.layout == "per_pair":
+            self._single = slice(0)
         parts["speed"] = spread(seed, "speed_spread", shape, settings.motors.speed_spread_fraction)
         parts["linearity"] = pots.linearity_fraction * stream(seed, "taper").uniform(-1, 1, shape)
         parts["track"] = spread(seed, "track_spread", shape, pots.track_spread_fraction)
@@ -67,6 +71,8 @@ class Pots(Bank):
         gears["step_s"] = step_ticks / TICKS_PER_S
         gears["half_travel"], gears["stop"] = half_travel, stop
         gears["play"] = 2 * half_travel * motors.backlash_deg / pots.angle_deg
+        play = gears["play"][0]
+        self.parts["slack"] = np.clip(self.parts["slack"], -play / 2, play / 2)
         gears["pitch"] = 2 * half_travel / pots.wire_turns if pots.wire_turns else 0
         gears["asymmetry"] = motors.asymmetry_fraction
         gears["dead_time"], gears["lag"] = motors.dead_time_s, motors.lag_s
@@ -120,6 +126,10 @@ class Pots(Bank):
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
         super().restore(state)
+        # Under other labels such a pot goes to another bus, and takes its position with it.
+        single = self.parts[:, self._single]
+        for field in self.STATE:
+            single[field] = single["fitted"] * single[field].sum(axis=0)
         self._half_travel = float(state["half_travel"])
 
     def _run(self, driven: int, span_s: float, edge_count: int, refresh: bool) -> None:

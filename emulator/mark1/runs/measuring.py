@@ -1,8 +1,11 @@
 """How well a session's machine does now: a point of the learning curve, or the final figures."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mark1.cards import Deck
 from mark1.machine.bank import Records
@@ -17,6 +20,8 @@ CURVE = np.dtype(
 )
 TEST = np.dtype([("card", "i4"), ("wanted", "u4"), ("lamps", "u4"), ("correct", "?")])
 CURVE_POINTS = 20
+# Where a finished run's machine keeps `pictures_seen`, for a run that goes on from it.
+SEEN = "pictures_seen"
 
 
 def curve_trials(session: Session) -> list[int]:
@@ -95,11 +100,21 @@ def _read(session: Session, deck: Deck, most_cards: int | None) -> Records:
     return table
 
 
-def _seen(session: Session, trials: Records) -> int:
-    """How many of the scored cards were shown in this training, picture for picture."""
-    shown: set[bytes] = set()
+def pictures_seen(session: Session, trials: Records) -> NDArray[np.uint64]:
+    """A digest of each picture shown in `trials`, or in a run that this one goes on from."""
+    shown = [session.setup.start.get(SEEN, np.zeros(0, np.uint64))]
     for index, pair in enumerate(session.setup.decks):
         cards = np.flatnonzero(np.bincount(trials["card"][trials["deck"] == index]))
-        shown.update(pair.training.images[card].tobytes() for card in cards)
+        shown.append(_digests(pair.training.images[card] for card in cards))
+    return np.unique(np.concatenate(shown))
+
+
+def _seen(session: Session, trials: Records) -> int:
+    """How many of the scored cards the machine was trained on, picture for picture."""
     scored = session.decks.test or session.decks.training
-    return sum(image.tobytes() in shown for image in scored.images)
+    return int(np.isin(_digests(scored.images), pictures_seen(session, trials)).sum())
+
+
+def _digests(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint64]:
+    digests = (hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in images)
+    return np.frombuffer(b"".join(digests), "<u8")

@@ -1,12 +1,15 @@
 """A machine, its operator and its events, taken from one trial to a later one."""
 
+import bisect
 import copy
 import math
 
 import numpy as np
 
 from mark1.devices.compiling import Laws
-from mark1.machine.bank import Records
+from mark1.errors import InputError
+from mark1.machine import Machine
+from mark1.machine.bank import Floats, Records
 from mark1.machine.clock import ticks
 from mark1.machine.machine import Process, as_picture
 from mark1.runs import schedule
@@ -39,9 +42,14 @@ class Session:
             self.machine.restore(snapshot.machine, self.progress.now, settings)
         check_events(setup, self.machine)
         self._labels: dict[int, tuple[Decks, Records]] = {}
+        self._events_before: dict[int, list[int]] = {}
+        done = set(self.progress.events_done)
         for index, event in enumerate(setup.events):
-            if event.at_s is not None and index not in self.progress.events_done:
+            if not event.at_s:
+                self._events_before.setdefault(event.at_trial or 0, []).append(index)
+            elif index not in done:
                 self.machine.env.process(self._on_the_clock(index, ticks(event.at_s)))
+        self._event_trials = sorted(self._events_before)
 
     @property
     def trial(self) -> int:
@@ -75,23 +83,21 @@ class Session:
         while self.trial < to_trial and not self.is_finished:
             self.do_due_events()
             block_end = (self.trial // schedule.BLOCK + 1) * schedule.BLOCK
-            ahead = [at for at in self.event_trials() if at > self.trial]
-            end = min(to_trial, block_end, self.last_trial, *ahead)
+            next_event = first_after(self.trial, self._event_trials)
+            end = min(to_trial, block_end, self.last_trial, next_event)
             tables.append(self._work(self.plan(range(self.trial, end))))
         return np.concatenate(tables)
 
     def event_trials(self) -> list[int]:
-        return [event.at_trial for event in self.setup.events if event.at_trial is not None]
+        """In order, the trials that have events before them. Time 0 is before trial 0."""
+        return self._event_trials
 
     def do_due_events(self) -> bool:
         """Carry out the events that come before the next trial. Say whether there were any."""
-        due = [
-            index
-            for index, event in enumerate(self.setup.events)
-            if event.at_trial == self.trial and index not in self.progress.events_done
-        ]
+        listed = self._events_before.get(self.trial, [])
+        due = [index for index in listed if index not in self.progress.events_done]
         for index in due:
-            happen(self.setup, index, self.machine, self.progress)
+            self._happen(index)
         return bool(due)
 
     def snapshot(self) -> Snapshot:
@@ -131,10 +137,13 @@ class Session:
         time_limit, stops_when_clean = self._time_limit(), self._stops_when_clean()
         progress.owed_rest = 0
         notes: list[tuple[int, bool, float]] = []
+        labels, has_no_teacher = self._label_numbers(), settings.training.rule == "spontaneous"
 
         def note(card: int, lamps: int, is_right: bool, held: bool, volts: float) -> bool:
             notes.append((lamps, held, volts))
             progress.trial += 1
+            if has_no_teacher:
+                is_right = progress.keeps_naming(int(labels[card]), lamps)
             is_stale = machine.settings is not settings or len(progress.events_done) > events_done
             if is_stale or not is_right:
                 clean.clear()
@@ -149,6 +158,8 @@ class Session:
 
         env.run(env.process(operate(machine, images, turns, settings.training.rule, note)))
         noted = np.array(notes, _NOTE)
+        if machine.laws.replaced:
+            _check_numbers(machine, noted["volts"])
         turns = turns[: len(noted)]
         turns["hold"] *= noted["held"]
         progress.corrections += int(noted["held"].sum())
@@ -157,7 +168,14 @@ class Session:
 
     def _on_the_clock(self, index: int, tick: int) -> Process:
         yield self.machine.env.timeout(max(tick - self.machine.now, 0))
+        self._happen(index)
+
+    def _happen(self, index: int) -> None:
+        deck = self.progress.deck
         happen(self.setup, index, self.machine, self.progress)
+        if self.progress.deck != deck and self.trial < self.last_trial:
+            # A deck that is to be trained on has yet to be learned.
+            self.progress.learned_at = None
 
     def _label_numbers(self) -> Records:
         known = self._labels.get(self.progress.deck)
@@ -175,6 +193,21 @@ class Session:
         """A clean pass ends the training only once every event has had its turn."""
         is_asked = self.setup.settings.training.stop == "clean_pass" and self.setup.script is None
         return is_asked and len(self.progress.events_done) == len(self.setup.events)
+
+
+def first_after(trial: int, trials: list[int]) -> int:
+    """The first of `trials`, which are in order, after `trial`; or a trial that never comes."""
+    place = bisect.bisect(trials, trial)
+    return trials[place] if place < len(trials) else MAX_TRIALS + 1
+
+
+def _check_numbers(machine: Machine, volts: Floats) -> None:
+    """A NaN would pass for a dark lamp, and the run for one that merely did not learn."""
+    if any(np.isnan(array).any() for array in (volts, *machine.state().values())):
+        raise InputError(
+            f"laws: {' or '.join(machine.laws.replaced)} gave a value that is not a number. "
+            "Look for 0 / 0, or the root or logarithm of a negative number."
+        )
 
 
 def _table(turns: Records, noted: Records, first: int, deck: int, start: int) -> Records:

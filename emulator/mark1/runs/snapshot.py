@@ -21,7 +21,17 @@ class Progress:
     # Cards answered rightly since the last mistake, and the trial and time that followed it.
     clean: set[int] = field(default_factory=set)
     clean_since: tuple[int, int] = (0, 0)
+    # With no teacher: the lamps that those cards got, by the number of their label.
+    naming: dict[int, int] = field(default_factory=dict)
     learned_at: tuple[int, int] | None = None
+
+    def keeps_naming(self, label: int, lamps: int) -> bool:
+        """Whether, over the cards in `clean` and this one, each label has lamps of its own."""
+        if not self.clean:
+            self.naming.clear()
+        if label not in self.naming and lamps in self.naming.values():
+            return False
+        return self.naming.setdefault(label, lamps) == lamps
 
 
 class Snapshot(NamedTuple):

@@ -8,9 +8,17 @@ import numpy as np
 from mark1.errors import InputError
 from mark1.machine.bank import Records
 from mark1.runs.folder import RunFolder
-from mark1.runs.measuring import CURVE, curve_point, curve_trials, examine, summarise
+from mark1.runs.measuring import (
+    CURVE,
+    SEEN,
+    curve_point,
+    curve_trials,
+    examine,
+    pictures_seen,
+    summarise,
+)
 from mark1.runs.outcome import Outcome
-from mark1.runs.session import TRIAL, Session
+from mark1.runs.session import TRIAL, Session, first_after
 
 # Called now and then with the share of the training that is done.
 Report = Callable[[float], None]
@@ -39,10 +47,10 @@ def train(
         if session.do_due_events() and samples:
             curve = sample()
         next_snapshot = (session.trial // every + 1) * every
-        next_sample = next((at for at in samples if at > session.trial), next_snapshot)
+        next_sample = first_after(session.trial, samples)
         unsaved.append(session.advance(min(next_snapshot, next_sample)))
         is_last = session.is_finished and session.trial not in session.event_trials()
-        if session.trial in samples and not is_last:
+        if session.trial == next_sample and not is_last:
             curve = sample()
         if session.trial == next_snapshot or session.is_finished:
             saved.append(np.concatenate(unsaved))
@@ -60,7 +68,9 @@ def train(
     summary = summarise(session, rows, results) | {"wall_time_s": time.perf_counter() - began}
     if folder:
         arrays = {"curve": curve, "tests": results[1], "weights": session.machine.pots.weights}
-        folder.finish(session.snapshot(), rows, arrays, summary)
+        final = session.snapshot()
+        final.machine[SEEN] = pictures_seen(session, rows)
+        folder.finish(final, rows, arrays, summary)
     path = folder.path if folder else None
     return Outcome(session.setup, summary, session.machine, curve, rows, results[1], path)
 
