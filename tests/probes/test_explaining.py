@@ -1,12 +1,14 @@
 """With one imperfection on, it must get the blame."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import mark1
+from mark1.probes.path import choose_path
 from mark1.runs import RunFolder, Session, prepare, train
 from mark1.settings import Event
 from support import random_cards
@@ -139,3 +141,37 @@ def test_every_kind_of_machine_is_explained_and_drawn(stored, model, keys):
     assert str(explanation).startswith(explanation.figure().get_suptitle())
     # The meter shares the bus's panel.
     assert len(traces.figure().axes) == len(traces) - 1
+
+
+def test_with_no_teacher_no_answer_is_called_wrong(stored):
+    run = stored({"training.rule": "spontaneous", "operator.error_rate": 0.5})
+    for trial in run.trials["trial"][~run.trials["correct"]]:
+        explanation = mark1.explain(run.folder, trial)
+        assert not explanation.as_dict()["has_teacher"]
+        words = str(explanation) + " ".join(choose_path(explanation).reasons)
+        assert not re.search("which is|WRONG|was wrong|most wrong|the cause|by mistake", words)
+    assert not run.trials["correct"].all()
+
+
+def test_a_sum_that_the_turns_of_wire_hide_from_the_bus_is_pointed_out(stored):
+    run = stored({"effects.wire_resolution": True, "pots.wire_turns": 4})
+    assert "opposite sides" not in str(mark1.explain(run.folder, 0))
+    explanation = mark1.explain(run.folder, 1)
+    assert any(unit["sum_steps"] > 1 and not unit["on"] for unit in explanation.r_units())
+    assert "opposite sides" in str(explanation)
+
+
+def test_the_cell_that_tipped_a_unit_switched_as_its_sum_last_crossed_the_threshold(tmp_path):
+    keys = {"training.trials": 30, "training.curve_cards": 0}
+    setup = prepare("eight-letters", model="mark1-1960", overrides=keys)[0]
+    train(Session(setup), RunFolder.create(tmp_path / "run", setup))
+    tipped = 0
+    for trial in range(20, 30):
+        path = choose_path(mark1.explain(tmp_path / "run", trial))
+        if "tipped" in path.reasons[-1]:
+            traces = {t.signal.kind: t for t in mark1.trace(tmp_path / "run", trial=trial).values()}
+            is_over = traces["a.volts"].values > path.levels["a.volts"][1]
+            crossed_s = traces["a.volts"].times[1:][is_over[1:] & ~is_over[:-1]][-1]
+            assert traces["s.on"].at(crossed_s) != traces["s.on"].at(crossed_s, "left")
+            tipped += 1
+    assert tipped >= 5

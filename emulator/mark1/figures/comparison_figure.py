@@ -91,7 +91,7 @@ def _weights(axes: Axes, comparison: Comparison) -> None:
         axes.axhline(-stop, color=ALERT, linestyle=":")
     axes.set(xlabel=f"{names[0]} (steps)", ylabel=f"{names[1]} (steps)")
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
-    axes.legend(loc="upper left")
+    axes.legend(loc="upper left", bbox_to_anchor=(0, 0.94))  # Below the line of the stops.
 
 
 @styled

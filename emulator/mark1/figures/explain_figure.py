@@ -16,7 +16,7 @@ from mark1.machine.bank import Floats
 from mark1.phrases import counted
 from mark1.probes.causes import A_CAUSES, S_CAUSES
 from mark1.probes.explaining import Findings
-from mark1.probes.wording import by_cause, reason, seconds, verdict
+from mark1.probes.wording import by_cause, lamp_state, reason, seconds, verdict
 
 MARKS = ("o", "s", "D", "^", "v", "P")
 MARK_COLOURS = (ALERT, "#56B4E9", GOOD, WARM, SERIES[4], ANALOG)
@@ -90,17 +90,13 @@ def _units(
 def _r_units(axes: Axes, found: Findings) -> None:
     units = found.r_units()
     rows, volts = np.arange(len(units)), [unit["volts"] for unit in units]
-    colours = [ANALOG if unit["on"] == unit["wanted"] else ALERT for unit in units]
+    colours = [ALERT if found.is_wrong(unit) else ANALOG for unit in units]
     axes.barh(rows, volts, 0.55, color=colours)
     ideal = [unit["ideal_volts"] for unit in units]
     axes.plot(ideal, rows, "D", color="black", markerfacecolor="white", label="with ideal units")
     level = units[0]["threshold_volts"]
     axes.axvline(level, color=IDEAL, linestyle="--", linewidth=1, label="threshold")
-    names = [
-        f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
-        f"{'right' if unit['on'] == unit['wanted'] else 'wrong'}: {unit['margin_volts']:+.2f} V"
-        for unit in units
-    ]
+    names = [f"{lamp_state(found, u, 'wrong')}: {u['margin_volts']:+.2f} V" for u in units]
     reach, spare = (
         1.12 * max(np.abs([*volts, *ideal, level]).max(), 0.1),
         max(3 - len(units), 0) / 2,
@@ -148,11 +144,6 @@ def _motors(axes: Axes, found: Findings) -> None:
             axes.axvline(side * pots.half_travel, color=ALERT, linestyle="--", linewidth=0.8)
     reach = 1.15 * max(np.abs(found.moved).max(), 1)
     title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
-    axes.set(title=title, ylim=(-reach, reach))
+    axes.set(title=title, ylim=(-reach, 1.25 * reach))
     axes.set(xlabel="Pot's position at the reading (steps)", ylabel="Moved (steps)")
-    axes.legend(
-        loc="lower center" if found.moved.sum() > 0 else "upper center",
-        ncols=3,
-        fontsize=8,
-        handletextpad=0,
-    )
+    axes.legend(loc="upper center", ncols=3, fontsize=8, handletextpad=0, borderaxespad=0)

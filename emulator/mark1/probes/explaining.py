@@ -1,5 +1,6 @@
 """One trial taken apart: what each stage held as the lamps were read, and what the key did."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,14 @@ class Findings:
     @property
     def trial(self) -> int:
         return int(self.row["trial"])
+
+    @property
+    def has_teacher(self) -> bool:
+        """Without one, the lamps stand for no label, and are neither right nor wrong."""
+        return self.setup.settings.training.rule != "spontaneous"
+
+    def is_wrong(self, unit: Mapping[str, Any]) -> bool:
+        return self.has_teacher and unit["on"] != unit["wanted"]
 
     def label(self, column: str) -> str:
         """The label that the row's `wanted`, `taught` or `lamps` stands for."""
@@ -82,6 +91,7 @@ class Findings:
             "taught": self.label("taught"),
             "answer": self.label("lamps"),
             "correct": bool(row["correct"]),
+            "has_teacher": self.has_teacher,
             "answer_with_ideal_units": ideal_answer,
             "read_at_s": machine.time_s,
             **{name: float(row[name]) for name in ("swap_s", "read_after_s", "reinforce_s")},

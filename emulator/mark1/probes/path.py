@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mark1.devices.relay import coil_crossing_time
+from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
 from mark1.probes.explaining import Findings
+from mark1.probes.sampling import Sampler
 from mark1.probes.signals import Signal
 
 
@@ -49,11 +50,13 @@ def choose_path(found: Findings) -> Path:
 
 def _r_unit(found: Findings) -> tuple[int, str]:
     units = found.r_units()
-    wrong = [unit for unit in units if unit["on"] != unit["wanted"]]
+    wrong = [unit for unit in units if found.is_wrong(unit)]
     if wrong:
         worst = max(wrong, key=_clearance)
         return worst["unit"], "was wrong" if len(wrong) == 1 else "was the most wrong"
     nearest = min(units, key=_clearance)
+    if not found.has_teacher:
+        return nearest["unit"], "answered" if len(units) == 1 else "was nearest its threshold"
     return nearest["unit"], "was right" if len(units) == 1 else "was nearest to being wrong"
 
 
@@ -86,16 +89,20 @@ def _cell(found: Findings, unit: int) -> tuple[int, str]:
     if found.a_causes.get(unit) == "s_units":
         error = machine.s_units.parts["on"] * 1 - found.ideal.s_units.parts["on"]
         return int(np.argmax(cords * error * (1 if is_on else -1))), "misled it"
-    # The last cord to raise the sum before the relay closed is the one that tipped it.
-    own, edges = machine.a_units.switchings(), machine.s_units.switchings()
-    closed_at = own["time"][(own["unit"] == unit) & (own["change"] > 0)]
-    raising = edges[(cords[edges["unit"]] > 0) & (edges["change"] > 0)]
-    if len(closed_at):
-        relay = machine.a_units.parts[unit]
-        delay = coil_crossing_time(0.0, 1.0, relay["pull_in"], relay["tau"])
-        earlier = raising[raising["time"] <= closed_at[-1] - delay + 1e-6]
-        if len(earlier) and delay:
-            return int(earlier["unit"][-1]), "was the last to excite it before it fired"
+    if (tipped_by := _tipping_cell(machine, unit)) is not None:
+        return tipped_by, "tipped it" if cords[tipped_by] > 0 else "tipped it by letting go"
     lit = found.ideal.s_units.parts["on"]
     cell = int(np.lexsort((cords, lit, cords != 0))[-1])
     return cell, {1: "excites it", -1: "inhibits it", 0: "has no cord to it"}[int(cords[cell])]
+
+
+def _tipping_cell(machine: Machine, unit: int) -> int | None:
+    """The S-unit whose relay alone last took the sum over the threshold, before the unit fired."""
+    own, edges = machine.a_units.switchings(), machine.s_units.switchings()
+    closed_at = own["time"][(own["unit"] == unit) & (own["change"] > 0)]
+    sums = Sampler(machine, np.zeros((0, 2))).a_volts(np.array([unit]))
+    is_over = np.append(sums.first, sums.values) > machine.a_units.parts["on_level"][unit]
+    rises = sums.times[is_over[1:] & ~is_over[:-1] & (sums.times <= closed_at.max(initial=-1))]
+    raises = machine.plugboard[unit][edges["unit"]] * edges["change"] > 0
+    cells = edges["unit"][raises & (edges["time"] == rises.max(initial=-1))]
+    return int(cells[0]) if len(cells) == 1 else None

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +23,19 @@ def seconds(time_s: float) -> str:
 
 
 def verdict(found: Findings) -> str:
+    shown = f"Trial {found.trial:,}: shown {found.label('wanted')} (card {found.row['card']})"
+    if not found.has_teacher:
+        lit = _named("R", [unit["unit"] for unit in found.r_units() if unit["on"]])
+        return f"{shown}, the machine lit {lit or 'no lamp'}. With no teacher, nothing is wrong."
     answer = found.label("lamps")
     is_known = int(found.row["lamps"]) in found.setup.coding.codes
     said = f"said {answer}" if is_known else "lit lamps that stand for no label"
-    return (
-        f"Trial {found.trial:,}: shown {found.label('wanted')} (card {found.row['card']}), "
-        f"the machine {said}, which is {'right' if found.row['correct'] else 'wrong'}."
-    )
+    return f"{shown}, the machine {said}, which is {'right' if found.row['correct'] else 'wrong'}."
+
+
+def lamp_state(found: Findings, unit: Mapping[str, Any], wrong: str) -> str:
+    judged = f", {wrong if found.is_wrong(unit) else 'right'}" * found.has_teacher
+    return f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}{judged}"
 
 
 def reason(found: Findings) -> str:
@@ -38,12 +45,14 @@ def reason(found: Findings) -> str:
     held = [u for u in units if u["in_hysteresis_band"] and u["on"] != (u["margin_volts"] > 0)]
     stages = "S- and A-units" if found.machine.a_units.count else "S-units"
     if ideal == lamps:
-        if row["correct"]:
+        if row["correct"] or not found.has_teacher:
             return f"Ideal {stages} would give the same answer on these pots."
         return f"The pots are the cause: ideal {stages} would give the same answer on them."
     if sum(1 << unit["unit"] for unit in held) == ideal ^ lamps:
         names = _named("R", [unit["unit"] for unit in held])
         return f"Hysteresis decided: {names} ended inside the band, and the lamp stayed as it was."
+    if not found.has_teacher:
+        return f"With ideal {stages}, these pots would give another answer."
     if row["correct"]:
         return f"It was luck: with ideal {stages}, these pots would give a wrong answer."
     if ideal == row["wanted"]:
@@ -130,14 +139,26 @@ def _stage(
 def _r_units(found: Findings) -> list[str]:
     units = found.r_units()
     lines = [
-        f"R{unit['unit']} {'lit' if unit['on'] else 'dark'}, "
-        f"{'right' if unit['on'] == unit['wanted'] else 'WRONG'}: sum {unit['sum_steps']:+.1f} "
+        f"{lamp_state(found, unit, 'WRONG')}: sum {unit['sum_steps']:+.1f} "
         f"steps, bus {unit['volts']:+.2f} V, margin {unit['margin_volts']:+.2f} V "
         f"(ideal bus {unit['ideal_volts']:+.2f} V)."
         for unit in units
     ]
     clipped = [unit["unit"] for unit in units if unit["at_rail"]]
-    return lines + [f"Clipped at the amplifier's rail: {_named('R', clipped)}."] * bool(clipped)
+    lines += [f"Clipped at the amplifier's rail: {_named('R', clipped)}."] * bool(clipped)
+    step_volts = found.machine.settings.step_volts
+    crossed = [
+        unit["unit"]
+        for unit in units
+        if (unit["sum_steps"] * step_volts - unit["threshold_volts"]) * unit["margin_volts"] < -1e-9
+    ]
+    if crossed:
+        lines.append(
+            f"Sum and bus are on opposite sides of the threshold: {_named('R', crossed)}. The sum "
+            "is of shaft positions; the bus also has the pots' turns of wire, errors and faults, "
+            "and the amplifier's."
+        )
+    return lines
 
 
 def _motors(found: Findings) -> list[str]:
@@ -145,7 +166,7 @@ def _motors(found: Findings) -> list[str]:
     if not row["reinforce_s"]:
         return ["The key was not pressed, so none ran."]
     lines = [f"The key was held for {seconds(row['reinforce_s'])}."]
-    if row["taught"] != row["wanted"]:
+    if found.has_teacher and row["taught"] != row["wanted"]:
         lines[0] += f" The operator taught {found.label('taught')} by mistake."
     for r, (drives, moved) in enumerate(zip(found.drives, found.moved, strict=True)):
         for way, ran in (("up", drives > 0), ("down", drives < 0)):
