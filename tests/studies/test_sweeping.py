@@ -114,3 +114,12 @@ def test_a_grid_past_the_limit_is_refused_at_once():
 def test_a_key_that_given_cards_would_silence_is_refused():
     with pytest.raises(mark1.InputError, match=r"cards\.height_cells"):
         mark1.sweep("e-vs-x", {"cards.height_cells": [8, 14]}, cards=random_cards(4))
+
+
+def test_runs_with_no_teacher_are_not_said_to_have_failed_to_learn():
+    vary = {"training.rule": ["corrective", "spontaneous"]}
+    study = mark1.sweep("e-vs-x", vary, seeds=1, overrides=SHORT)
+    assert [row["Learned"] for row in study.sections()[0].table] == ["0 of 1", "no teacher"]
+    assert "1 of 1 run made no clean pass." in study.findings()
+    untaught = mark1.sweep("spontaneous", {"pots.travel_s": [3]}, seeds=1, overrides=SHORT)
+    assert "clean pass" not in str(untaught)

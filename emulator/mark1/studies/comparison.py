@@ -16,6 +16,7 @@ from mark1.studies.intervals import ANY, Estimate, estimate, paired_shares
 from mark1.studies.measures import (
     FIGURES,
     MEASURES,
+    NEED_A_TEACHER,
     learning_note,
     points_text,
     share_text,
@@ -127,8 +128,7 @@ class Comparison(Study):
         if self.design.has_teacher:
             note += " " + learning_note(self.runs["learned"].all())
         else:
-            # With no teacher, the lamps are neither right nor wrong during training.
-            rows = [row for row in rows if not row["measure"].startswith(("learned", "mistake"))]
+            rows = [row for row in rows if not row["measure"].startswith(NEED_A_TEACHER)]
         paired = Section("Paired differences", Table(map(self._in_words, rows)), note)
         return [paired, *attribution.sections(self.effects or Table([]), self.design.idle)]
 

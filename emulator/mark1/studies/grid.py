@@ -39,6 +39,7 @@ class Grid(Design):
     measure: str
     plot: str
     goal: float
+    rule: str = ""
 
     @classmethod
     def ask(
@@ -93,11 +94,16 @@ class Grid(Design):
             measure=measure,
             plot=plot,
             goal=goal,
+            rule=first.settings.training.rule,
         )
         return design, variants
 
     def points(self) -> list[dict[str, Any]]:
         return _points(self.vary)
+
+    def has_teacher(self, point: Mapping[str, Any]) -> bool:
+        """Without one the lamps stand for no label, so a clean pass means nothing."""
+        return str(point.get("training.rule", self.rule)).lower() != "spontaneous"
 
     def tasks(self) -> Iterator[str]:
         count = math.prod(len(values) for _, values in self.vary)

@@ -86,6 +86,8 @@ MEASURES = {
     "machine_time_s": Measure("Machine time in all", duration),
     "saturated_fraction": Measure("Pots at a stop", share_text),
 }
+# How the names of those measures begin that count the lamps as right or wrong during training.
+NEED_A_TEACHER = ("learned", "mistake")
 
 
 def learning_note(all_learned: object) -> str:

@@ -14,13 +14,23 @@ from mark1.phrases import counted, percent
 from mark1.studies.folder import StudyFolder
 from mark1.studies.grid import Grid
 from mark1.studies.intervals import estimate
-from mark1.studies.measures import FIGURES, MEASURES, learning_note, share_text, value_of
+from mark1.studies.measures import (
+    FIGURES,
+    MEASURES,
+    NEED_A_TEACHER,
+    learning_note,
+    share_text,
+    value_of,
+)
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table, cell_text
 
 _WHOLE = ("learned_at_trial", "trials", "corrections")
 _PACE = ("operator.swap_s", "operator.read_after_s")
 _TRAVEL = ("pots.travel_s", "operator.reinforce_s")
+_TAUGHT_ONLY = {"Learned"} | {
+    measure.title for name, measure in MEASURES.items() if name.startswith(NEED_A_TEACHER)
+}
 
 
 class Sweep(Study):
@@ -70,7 +80,9 @@ class Sweep(Study):
         return {"runs": self.runs, "points": self.points}
 
     def sections(self) -> list[Section]:
-        note = "Means over the seeds. " + learning_note(self.runs["learned"].all())
+        note = "Means over the seeds."
+        if taught := self._learned():
+            note += " " + learning_note(all(taught))
         sections = [Section("Each point", Table(map(self._in_words, self.points)), note)]
         if len(self.keys) > 1:
             goal = percent(self.design.goal)
@@ -102,14 +114,18 @@ class Sweep(Study):
             )
         else:
             found.append(f"It reaches {goal} at {passing:,} of {counted(len(accuracy), 'point')}.")
-        if never := int((~self.runs["learned"]).sum()):
-            found.append(f"{never:,} of {counted(len(self.runs), 'run')} made no clean pass.")
+        if never := (taught := self._learned()).count(False):
+            found.append(f"{never:,} of {counted(len(taught), 'run')} made no clean pass.")
         if self.design.seed_count == 1:
             found.append("One seed cannot tell a difference from noise: use more seeds.")
         return found
 
     def place(self, point: Row) -> str:
         return ", ".join(f"{key} = {label(point[key])}" for key in self.keys)
+
+    def _learned(self) -> list[bool]:
+        """Whether each run that had a teacher made a clean pass."""
+        return [run["learned"] for run in self.runs if self.design.has_teacher(run)]
 
     def _lines(self) -> list[Table]:
         """The points, in groups that differ only in the first key."""
@@ -164,6 +180,8 @@ class Sweep(Study):
             measure = MEASURES[name]
             is_bound = bool(measure.at_least) and point["learned"] < 1
             row[measure.title] = "≥ " * is_bound + measure.text(point[name])
+        if not self.design.has_teacher(point):
+            row |= dict.fromkeys(_TAUGHT_ONLY & row.keys(), "no teacher")
         return row
 
 
