@@ -152,3 +152,14 @@ def test_a_hairline_shows_beside_a_solid_part(tmp_path):
     picture[40:240, 40:240] = picture[330, 40:360] = 1
     lit = card_of(save(as_image(1 - picture), tmp_path / "both.png")) > 127
     assert np.array_equal(lit, picture.reshape(20, 20, 20, 20).any(axis=(1, 3)))
+
+
+def test_the_same_paper_gives_the_same_cards_as_files_or_arrays(tmp_path):
+    arrays = 255 - DECK.images, DECK.labels
+    folder = folder_of(*arrays, tmp_path / "cards")
+    for first, second, cards in ((folder, arrays, DECK.images), (arrays, folder, arrays[0])):
+        training, test = build_decks(first, second)
+        assert np.array_equal(training.images, cards)
+        assert np.array_equal(test.images, cards)
+    assert np.array_equal(build_decks(folder, DECK)[1].images, DECK.images)
+    assert np.array_equal(build_decks(folder, (DECK.images, DECK.labels))[1].images, DECK.images)

@@ -121,3 +121,15 @@ def test_bad_cards_get_a_message_with_the_file_and_cause(source, message):
 def test_importing_cards_leaves_the_heavy_libraries_alone():
     code = "import sys, mark1.cards; print({'PIL', 'scipy', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_table_with_its_labels_last_is_told_where_they_go(tmp_path):
+    (tmp_path / "last.csv").write_text("0,10,200,30,1\n0,90,20,250,0\n")
+    with pytest.raises(InputError, match="label is the first column"):
+        build_decks(tmp_path / "last.csv")
+
+
+def test_an_endless_grid_is_refused_at_its_first_row_too_many(tmp_path):
+    (tmp_path / "long.txt").write_text("label: a\n" + "#.\n" * 5000)
+    with pytest.raises(InputError, match="line 4098: the card is over the limit"):
+        build_deck(tmp_path / "long.txt")

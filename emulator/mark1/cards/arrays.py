@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards.deck import MAX_LABEL_LENGTH, Deck, Shape, Treatment, check_count
-from mark1.cards.fitting import fitted
+from mark1.cards.fitting import Grey, border, fitted
 from mark1.errors import InputError, brief
 
 BATCH_PIXELS = 1_000_000
@@ -34,14 +34,17 @@ def deck_from_arrays(
             f"{name}: {len(stack):,} images but {len(names):,} labels. Give each image one label."
         )
     white = _white_level(stack, shape, treatment, name)
+    is_dark = treatment.ink == "dark"
+    if treatment.ink == "auto" and _on_paper(stack, white):
+        # Whichever way up the training pictures reached the camera, later ones must too.
+        is_dark = treatment.usual_ink == "dark"
+        if treatment.usual_ink == "auto":
+            treatment = replace(treatment, usual_ink="unturned")
     cards = np.empty((len(stack), *shape), np.uint8)
-    batch = max(1, BATCH_PIXELS // stack[0].size)
+    batch = max(1, BATCH_PIXELS // max(stack[0].size, cards[0].size))
     for start in range(0, len(stack), batch):
-        grey = np.clip(stack[start : start + batch].astype(np.float32) / np.float32(white), 0, 1)
-        if grey.ndim == 4:
-            grey = _without_colour(grey)
-        figures = 1 - grey if treatment.ink == "dark" else grey
-        cards[start : start + batch] = fitted(figures, shape, treatment.crop)
+        grey = _grey(stack[start : start + batch], white)
+        cards[start : start + batch] = fitted(1 - grey if is_dark else grey, shape, treatment.crop)
     return Deck(cards, names, replace(treatment, usual_white_level=white))
 
 
@@ -107,8 +110,17 @@ def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
     return stack
 
 
-def _without_colour(pictures: NDArray[np.float32]) -> NDArray[np.float32]:
-    return pictures @ np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as Pillow has it
+def _grey(pictures: NDArray[Any], white: float) -> Grey:
+    grey: Grey = np.clip(pictures.astype(np.float32) / np.float32(white), 0, 1)
+    luma = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as Pillow has it
+    return grey @ luma if grey.ndim == 4 else grey
+
+
+def _on_paper(stack: NDArray[Any], white: float) -> bool:
+    """Whether a sample of the pictures is bright nearly all round the edge, and mostly within."""
+    count = min(len(stack), max(1, BATCH_PIXELS // stack[0].size))
+    bright = _grey(stack[np.linspace(0, len(stack) - 1, count, dtype=int)], white) > 0.5
+    return bool(bright.mean() > 0.5 and border(bright.astype(np.float32)).mean() > 0.9)
 
 
 def _white_level(stack: NDArray[Any], shape: Shape, treatment: Treatment, name: str) -> float:

@@ -17,7 +17,8 @@ MAX_DECK_CELLS = 200_000_000
 
 Shape = tuple[int, int]
 Ink = Literal["auto", "dark", "light"]
-UsualInk = Literal[Ink, "mixed"]
+# "mixed" decks have both grounds; "unturned" ones reached the camera as dark figures on white.
+UsualInk = Literal[Ink, "mixed", "unturned"]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from mark1.cards.fitting import Grey
 from mark1.errors import InputError
@@ -57,10 +57,11 @@ def _grey(image: Image.Image) -> Grey:
         return np.clip(deep / white, 0, 1, out=np.empty_like(deep))
     if not image.has_transparency_data:
         return _reduced(image.convert("L")) / 255
-    if image.mode != "RGBA":
+    if image.mode not in ("RGBA", "LA"):
         image = image.convert("RGBA")
-    pair = image.convert("LA").convert("La")  # tone times opacity, and opacity
-    tone, opacity = (_reduced(band) / 255 for band in pair.split())
+    alpha = image.getchannel("A")
+    tone = _reduced(ImageChops.multiply(image.convert("L"), alpha)) / 255
+    opacity = _reduced(alpha) / 255
     return tone + (1 - opacity) * _backing(tone, opacity)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mark1.cards.arrays import deck_from_arrays
+from mark1.cards.arrays import MAX_SIDE_PIXELS, deck_from_arrays
 from mark1.cards.deck import Deck, Shape, Treatment, check_count
 from mark1.errors import InputError, brief
 from mark1.tables import filled_lines
@@ -25,11 +25,13 @@ _CELLS = str.maketrans({**dict.fromkeys(FIGURE, "#"), **dict.fromkeys(GROUND, ".
 class Grid:
     line: int
     label: str | None
-    rows: list[str] = field(default_factory=list)
+    rows: int = 0
+    columns: int = 0
+    cells: bytearray = field(default_factory=bytearray)
 
     @property
     def size(self) -> str:
-        return f"{len(self.rows)} x {len(self.rows[0])}"
+        return f"{self.rows} x {self.columns}"
 
 
 def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
@@ -47,8 +49,8 @@ def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
                 f"{path}, line {grid.line}: this card is {grid.size} but the first is "
                 f"{first.size}. Draw all cards one size, each under its own label line."
             )
-    cells = np.frombuffer("".join("".join(grid.rows) for grid in grids).encode(), np.uint8)
-    images = (cells == ord("#")).reshape(len(grids), len(first.rows), -1)
+    cells = np.frombuffer(b"".join(grid.cells for grid in grids), np.uint8)
+    images = (cells == ord("#")).reshape(len(grids), first.rows, -1)
     labels = None if first.label is None else [grid.label for grid in grids]
     # A grid says for itself which cells are the figure.
     return deck_from_arrays(images, labels, shape, Treatment(crop=treatment.crop), str(path))
@@ -77,13 +79,19 @@ def _parse(path: Path, shape: Shape) -> list[Grid]:
             grids.append(Grid(line, None))
             if len(grids) > 1:
                 break
-        rows = grids[-1].rows
-        if rows and len(row) != len(rows[0]):
+        grid = grids[-1]
+        if grid.rows and len(row) != grid.columns:
             raise InputError(
                 f"{path}, line {line}: the row has {len(row)} cells, but the one above has "
-                f"{len(rows[0])}. {EXAMPLE}"
+                f"{grid.columns}. {EXAMPLE}"
             )
-        rows.append(row)
+        grid.rows, grid.columns = grid.rows + 1, len(row)
+        if max(grid.rows, grid.columns) > MAX_SIDE_PIXELS:
+            raise InputError(
+                f"{path}, line {line}: the card is over the limit of {MAX_SIDE_PIXELS:,} cells "
+                f"a side. {EXAMPLE}"
+            )
+        grid.cells += row.encode()
         previous = line
     return grids
 

@@ -94,14 +94,18 @@ def _cards(
             picture = 1 - picture if picture.shape == shape else ink_on(picture)
         return fitted(picture[None], shape, treatment.crop).reshape(shape)
 
+    ink = treatment.ink
+    if ink == "auto" and treatment.usual_ink == "unturned":
+        ink = "light"
+
     def load(index: int) -> Grey:
         picture = loaders[index]()
-        return picture if treatment.ink == "light" else without_desk(picture)
+        return picture if ink == "light" else without_desk(picture)
 
     cards = np.empty((len(loaders), *shape), np.uint8)
-    if treatment.ink != "auto":
+    if ink != "auto":
         for index in range(len(cards)):
-            cards[index] = card(load(index), treatment.ink == "dark")
+            cards[index] = card(load(index), ink == "dark")
         return cards, treatment
 
     looks: list[Look] = []

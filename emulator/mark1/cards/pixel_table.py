@@ -172,7 +172,9 @@ def _read_plain(batch: list[Line], layout: Layout) -> tuple[list[str], NDArray[A
         names = _columns(texts, mark, [label], object)[:, 0].tolist()
     else:
         names = [text.split(mark, label + 1)[label] for text in texts]
-    return [name.strip() for name in names], pixels.astype(np.float32)
+    # Not bytes, which would say that white is 255 whatever the file's own scale.
+    compact = np.int16 if pixels.dtype == np.uint8 else np.float32
+    return [name.strip() for name in names], pixels.astype(compact)
 
 
 def _pixels_in(texts: list[str], layout: Layout) -> NDArray[Any]:

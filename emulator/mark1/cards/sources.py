@@ -90,9 +90,10 @@ def build_decks(
         fraction = validated(HoldOut, table, request.where).hold_out_fraction
     training, name = _build(cards, request, None)
     if (training.labels == training.labels[0]).all():
+        hint = " The label is the first column, unless a header row names another one label."
         raise InputError(
-            f"{name}: every card has the label {str(training.labels[0])!r}. "
-            "Training needs at least two labels."
+            f"{name}: every card has the label {str(training.labels[0])!r}. Training needs at "
+            f"least two labels.{hint if name.lower().endswith(('.csv', '.tsv')) else ''}"
         )
     if test_cards is not None:
         test_cards = _inherited(test_cards, cards)
@@ -148,7 +149,10 @@ def _build(source: CardSource, request: _Request, training: Deck | None) -> tupl
         )
     labels = set(deck.labels.tolist())
     if NO_LABEL in labels:
-        raise InputError(f"{name}: the cards have no labels. Add labels, one for each picture.")
+        where = ", in an array named labels" if name.lower().endswith(".npz") else ""
+        raise InputError(
+            f"{name}: the cards have no labels. Add labels, one for each picture{where}."
+        )
     if len(labels) > MAX_LABELS:
         raise InputError(
             f"{name}: {len(labels):,} different labels are over the limit of {MAX_LABELS}. "
