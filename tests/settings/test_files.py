@@ -136,3 +136,23 @@ def test_no_scenario_gives_a_traceback(table, tmp_path_factory):
     path.write_text(tomli_w.dumps(table), "utf-8")
     with contextlib.suppress(mark1.InputError):
         assert load_scenario(path).settings.values().keys() == DESCRIPTIONS.keys()
+
+
+def test_an_endless_key_is_refused(write):
+    with pytest.raises(mark1.InputError, match="over 100 parts"):
+        load_scenario(write("dots.toml", "a" + ".a" * 1000 + " = 1"))
+
+
+def test_changed_settings_equal_those_checked_afresh():
+    before = load_scenario("e-vs-x").settings
+    values = {"lamps.volts": 90, "effects.glare": False}
+    assert before.changed(values) == type(before).from_values(before.values() | values) != before
+    with pytest.raises(mark1.InputError, match="needs the camera and no A-units"):
+        before.changed({"controls.signals": "graded"})
+
+
+def test_the_decks_of_a_run_share_one_limit(write, monkeypatch):
+    monkeypatch.setattr("mark1.runs.preparing.MAX_RUN_CELLS", 5 * 400)
+    event = '[[events]]\nat_trial = 1\naction = "change_deck"\ncards = { kind = "letters" }\n'
+    with pytest.raises(mark1.InputError, match=r"events\.1: the run's decks together"):
+        mark1.run(write("many.toml", '[cards]\nkind = "letters"\n' + 2 * event))

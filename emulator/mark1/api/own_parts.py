@@ -12,9 +12,10 @@ from mark1.files import FIGURE_SUFFIXES, check_output, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.bench import Curve, measure_parts
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
-from mark1.parts.readings import read_readings
+from mark1.parts.readings import Readings, read_readings
 from mark1.runs.preparing import checked_seed, plug_cords
 from mark1.settings import Name, Parameters, load_scenario
+from mark1.tables import MAX_ROWS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,7 +103,7 @@ def fit(
     figure_path = _figure_path(figure, card or paths[0])
     fallback = load_scenario(None, "mark1").parameters
     usual = {key: float(fallback[f"cells.{key}"].value) for key in RANGES}
-    cell = fit_cell([read_readings(path, lux) for path in paths], usual)
+    cell = fit_cell(_read_all(paths, lux), usual)
     found = Fit(**vars(cell), fallback=fallback, figure_path=figure_path)
     if card:
         with written_whole(card) as scratch:
@@ -112,6 +113,18 @@ def fit(
 
         save_figure(found.figure(), figure_path)
     return found
+
+
+def _read_all(paths: list[Path], lux: float | None) -> list[Readings]:
+    files: list[Readings] = []
+    for path in paths:
+        files.append(read_readings(path, lux))
+        if sum(len(file.ohms) for file in files) > MAX_ROWS:
+            raise InputError(
+                f"{path}: with this file, the readings are over the limit of {MAX_ROWS:,} rows in "
+                "all. Keep every tenth row of the long recordings."
+            )
+    return files
 
 
 def _figure_path(figure: Name | bool, beside: Path) -> Path | None:

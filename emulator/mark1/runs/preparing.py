@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from mark1.cards import CardSource, Deck, build_decks, sorted_labels
+from mark1.cards.deck import MAX_DECK_CELLS
 from mark1.errors import InputError, brief, whole_number
 from mark1.machine.cord_list import read_cord_list
 from mark1.machine.plugboard import Cords, random_plugboard
@@ -17,6 +18,7 @@ from mark1.runs.setup import Decks, Setup
 from mark1.settings import Name, Scenario, load_scenario
 from mark1.settings.layers import dotted
 
+MAX_RUN_CELLS = 2 * MAX_DECK_CELLS  # the largest training deck and the largest test deck
 # What must stay as it was for a trained machine to be the same machine.
 _BUILD = (
     "cells.rows",
@@ -127,10 +129,18 @@ def _decks(
         if event.action == "change_deck"
     ]
     shape, folder = scenario.settings.shape, scenario.folder
-    return tuple(
-        Decks(*build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin))
-        for training, test, origin in sources
-    )
+    decks: list[Decks] = []
+    cells = 0
+    for training, test, origin in sources:
+        pair = build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin)
+        cells += sum(deck.images.size for deck in pair if deck)
+        if cells > MAX_RUN_CELLS:
+            raise InputError(
+                f"{origin}: the run's decks together are over the limit of {MAX_RUN_CELLS:,} "
+                "cells. Use smaller decks, or fewer change_deck events."
+            )
+        decks.append(Decks(*pair))
+    return tuple(decks)
 
 
 def plug_cords(scenario: Scenario, seed: int) -> Cords:

@@ -38,10 +38,7 @@ class Settings:
         cls, values: Mapping[str, Any], where: Callable[[str], str] = str
     ) -> "Settings":
         """Check dotted keys and their values. `where(key)` names a key's place in a message."""
-        for key, value in values.items():
-            check_key(key, where(key))
-            if key.startswith("effects.") and not isinstance(value, bool):
-                raise InputError(f"{where(key)} = {brief(value)}: it should be true or false.")
+        _check_keys(values, where)
         checked: dict[str, Any] = {name: _section(name, values, where) for name in SECTIONS}
         on = frozenset(name for name in EFFECTS if values.get(f"effects.{name}", True))
         settings = cls(**checked, effects=on)
@@ -53,8 +50,15 @@ class Settings:
         flat = {f"{name}.{key}": value for name in SECTIONS for key, value in getattr(self, name)}
         return flat | {f"effects.{name}": name in self.effects for name in EFFECTS}
 
-    def changed(self, values: Mapping[str, Any]) -> "Settings":
-        return Settings.from_values(self.values() | dict(values))
+    def changed(self, values: Mapping[str, Any], where: Callable[[str], str] = str) -> "Settings":
+        """With other values. Only the sections that they touch are checked again."""
+        _check_keys(values, where)
+        merged, touched = self.values() | dict(values), {key.partition(".")[0] for key in values}
+        new: dict[str, Any] = {n: _section(n, merged, where) for n in SECTIONS if n in touched}
+        on = frozenset(name for name in EFFECTS if merged[f"effects.{name}"])
+        settings = replace(self, **new, effects=on)
+        settings._check_across_sections(where)
+        return settings
 
     def ideal_twin(self) -> "Settings":
         return replace(self, effects=frozenset())
@@ -169,6 +173,13 @@ def check_key(key: str, place: str) -> None:
     else:
         hint = "`mark1 show mark1` lists the keys."
     raise InputError(f"{place} is not a known key. {hint}")
+
+
+def _check_keys(values: Mapping[str, Any], where: Callable[[str], str]) -> None:
+    for key, value in values.items():
+        check_key(key, where(key))
+        if key.startswith("effects.") and not isinstance(value, bool):
+            raise InputError(f"{where(key)} = {brief(value)}: it should be true or false.")
 
 
 def _section(name: str, values: Mapping[str, Any], where: Callable[[str], str]) -> Schema:

@@ -164,7 +164,7 @@ def _event(written: dict[str, Any], place: str, settings: Settings) -> Event:
 
 def check_live(values: Mapping[str, Any], settings: Settings, place: str) -> Settings:
     """`settings` with `values`, which must be ones that can change as the machine runs."""
-    changed = Settings.from_values(settings.values() | dict(values), lambda key: f"{place}: {key}")
+    changed = settings.changed(values, lambda key: f"{place}: {key}")
     for key in values:
         if key not in LIVE_KEYS:
             raise InputError(

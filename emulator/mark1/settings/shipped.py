@@ -1,6 +1,7 @@
 """Finding and opening TOML files: a shipped one by its name, or a user's by its path."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +12,8 @@ from mark1.files import read_text
 Kind = Literal["model", "part", "scenario"]
 FOLDERS: dict[Kind, str] = {"model": "models", "part": "models/parts", "scenario": "scenarios"}
 MAX_TOML_BYTES = 1_000_000
+# tomllib's time grows with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(r"""(?:\.[\w"' \t-]++){100}""")
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the data inside the package; a checkout holds it beside emulator/.
@@ -52,15 +55,17 @@ def title(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_TOML_BYTES)
+    if _ENDLESS_KEY.search(text):
+        raise InputError(f"{title(path)}: a key has over 100 parts. Is it the right file?")
     try:
-        return lower_keys(tomllib.loads(read_text(path, MAX_TOML_BYTES)), title(path))
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(
             f"{title(path)}: not valid TOML: {error}. Text goes in straight quotes, "
             "and numbers take a decimal point and no unit."
         ) from None
+    return lower_keys(table, title(path))
 
 
 def lower_keys(table: dict[str, Any], origin: str) -> dict[str, Any]:
