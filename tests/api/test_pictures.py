@@ -117,3 +117,22 @@ def test_bad_input_gets_one_message(trained, cli):
         done = cli(*arguments)
         assert (done.status, done.out) == (2, "")
         assert words in done.err
+
+
+def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
+    counts = []
+
+    def counting(machine, images, seed):
+        counts.append(len(images))
+        return retina_signals(machine, images, seed)
+
+    monkeypatch.setattr("mark1.api.pictures.retina_signals", counting)
+    assert mark1.contact_sheet("parity")._repr_png_().startswith(b"\x89PNG")
+    assert counts == [48]
+
+
+def test_the_advice_on_cords_can_be_followed(trained, cli, monkeypatch):
+    arguments = "cords", trained.folder, "--out", "my cords.csv"
+    assert "--set 'plugboard.cord_list=my cords.csv'" in cli(*arguments).out
+    monkeypatch.setattr("mark1.tables.MAX_ROWS", 100)
+    assert "cannot be plugged in again" in cli(*arguments).out

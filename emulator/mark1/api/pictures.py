@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ def contact_sheet(
 
     setup, _ = prepare(scenario, cards=cards, model=model, seed=seed, overrides=overrides)
     deck = setup.decks[0].training
-    seen = retina_signals(setup.build_machine(), deck.images, setup.seed)
+    seen = partial(retina_signals, setup.build_machine(), seed=setup.seed)
     name = Path(cards).resolve().name if isinstance(cards, str | os.PathLike) else setup.name
     figure = draw(deck, seen, title=f"{name} on {setup.model}, seed {setup.seed}")
     if out is not None:

@@ -1,5 +1,6 @@
 """A contact sheet: each label's cards, and beside them what the cells will see."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from mark1.cards import Deck, sorted_labels
+from mark1.figures.style import Sheet
 
 CARD_INCHES = 0.62
 PICTURES_ACROSS = 16
@@ -20,16 +22,17 @@ DARK_LAMP = np.array([0.16, 0.13, 0.1])
 
 def contact_sheet(
     deck: Deck,
-    seen: NDArray[Any] | None = None,
+    seen: NDArray[Any] | Callable[[NDArray[np.uint8]], NDArray[Any]] | None = None,
     *,
     per_label: int | None = None,
     title: str = "Cards",
 ) -> Figure:
     """Up to `per_label` cards of each label, spread evenly through the deck.
 
-    `seen` has the shape of `deck.images`: bool, 0-1 float, or uint8 up to 255.
+    `seen` has the shape of `deck.images`: bool, 0-1 float, or uint8 up to 255. Or it is a
+    function that gives this for some of the images, and is asked only about those on the sheet.
     """
-    if seen is not None and seen.shape != deck.images.shape:
+    if isinstance(seen, np.ndarray) and seen.shape != deck.images.shape:
         raise ValueError(f"seen has shape {seen.shape}, but the cards have {deck.images.shape}.")
     labels = sorted_labels(deck.labels)
     members = [np.flatnonzero(deck.labels == label) for label in labels]
@@ -41,6 +44,11 @@ def contact_sheet(
     picks = [
         cards[np.linspace(0, len(cards) - 1, min(most, len(cards)), dtype=int)] for cards in members
     ]
+    if callable(seen):
+        shown = np.concatenate(picks)
+        signals = seen(deck.images[shown])
+        seen = np.zeros(deck.images.shape, signals.dtype)
+        seen[shown] = signals
     strips = [_strip(deck, seen, cards, across, -(-most // across)) for cards in picks]
 
     inches = CARD_INCHES / max(deck.images.shape[1:])
@@ -50,7 +58,7 @@ def contact_sheet(
     row_height = strip_height + 0.08
     width = max(6.5, columns * (label_width + strip_width) + MARGIN_INCHES)
     height = rows * row_height + HEADING_INCHES + MARGIN_INCHES / 2
-    figure = Figure(figsize=(width, height))
+    figure = Sheet(figsize=(width, height))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
 

@@ -45,13 +45,17 @@ def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
         at_trial = event.at_trial or 0
         if at_trial < len(starts) and (event.at_s or 0) <= starts[-1]:
             at_s = starts[at_trial] if event.at_s is None else event.at_s
-            marks.setdefault(at_s / size, []).append(event.action.replace("_", " "))
+            marks.setdefault(at_s / size, []).append(
+                " ".join([event.action.replace("_", " "), *list(event.values or ())[:1]])
+            )
     for at, actions in marks.items():
         axes.axvline(at, color=WARM, linewidth=1)
         if len(marks) <= 12:
             text = " " + ", ".join(list(dict.fromkeys(actions))[:3])
             axes.text(at, 0.02, text, rotation=90, ha="right", va="bottom", size=8, clip_on=True)
     axes.set(title="Learning curve", xlabel=f"Machine time ({unit})", ylim=(0, 1.03))
+    if not times[-1]:
+        axes.set_xlim(-0.05, 1)
     axes.set_ylabel("Cards right, motors off")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
