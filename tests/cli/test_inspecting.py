@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -85,3 +86,15 @@ def test_bad_input_gets_one_message(cli, run, tmp_path, arguments, message):
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert message in done.err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_read_only_run_is_explained_in_words_and_traced_to_another_place(cli, run, monkeypatch):
+    # File modes do not bind root, as which CI may run.
+    monkeypatch.setattr("os.access", lambda path, mode: (path, mode) != (run, os.W_OK))
+    before = sorted(run.iterdir())
+    explained, refused = cli("explain", run, "--trial", 2), cli("trace", run, "--trial", 2)
+    assert (explained.status, refused.status) == (0, 2)
+    assert explained.out.startswith("Trial 2:")
+    assert "read-only" in refused.err
+    assert cli("trace", run, "--trial", 2, "--out", "t.csv").status == 0
+    assert sorted(run.iterdir()) == before

@@ -1,5 +1,6 @@
 """`mark1 trace` and `mark1 explain`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 import mark1
 from mark1.cli.options import Json, RunDir, interruptible, print_json
+from mark1.errors import InputError
 from mark1.files import unused
 
 
@@ -41,6 +43,8 @@ def trace(
     Signals: operator.phase, cell[ROW,COL].lux|ohms, s[N].volts|level|on, a[N].volts|on,
     r[N].volts|meter|on, pot[A,R].motor|position. * and slices such as 0:8 select many.
     """
+    if out is None and _is_read_only(run_dir):
+        raise InputError(f"{run_dir} is read-only. Name a file elsewhere with --out.")
     with interruptible():
         traces = mark1.trace(
             run_dir,
@@ -78,7 +82,14 @@ def explain(
         print_json(explanation.as_dict() | {"figure": out and str(out)})
         return
     print(explanation, flush=True)
+    if out is None and _is_read_only(run_dir):
+        print(f"\n{run_dir} is read-only. For the figure, name a file elsewhere with --out.")
+        return
     if out is None:
         out = unused(run_dir / f"explain-{trial}.png")
         explanation.save(out)
     print(f"\nThe figure is {out}.")
+
+
+def _is_read_only(folder: Path) -> bool:
+    return folder.is_dir() and not os.access(folder, os.W_OK)
