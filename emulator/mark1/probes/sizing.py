@@ -98,7 +98,7 @@ def estimates(session: Session, names: Sequence[str], trials: int) -> Iterator[t
         pressed += seen
         presses = session.progress.corrections - corrections
         stretch, done = session.trial - first - done, session.trial - first
-        added = each_trial * stretch + presses * np.mean(pressed or [0], axis=0)
+        added = each_trial * stretch + presses * np.mean(pressed or [np.zeros(2)], axis=0)
         so_far += added
         left = 0 if session.is_finished else trials - done
         least = so_far + each_trial * left * (not may_end_early)
