@@ -57,6 +57,7 @@ def validated(schema: type[S], table: Mapping[str, Any], where: Callable[[str], 
     if fault["type"] == "missing":
         raise InputError(f"{place} is missing. Add it.")
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    reason = reason.replace("a valid string", "text, in double quotes")
     if not path:
         raise InputError(f"{place.rstrip('.')}: {reason}.")
     raise InputError(f"{place} = {brief(fault['input'])}: {reason}.")

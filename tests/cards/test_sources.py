@@ -133,3 +133,14 @@ def test_an_endless_grid_is_refused_at_its_first_row_too_many(tmp_path):
     (tmp_path / "long.txt").write_text("label: a\n" + "#.\n" * 5000)
     with pytest.raises(InputError, match="line 4098: the card is over the limit"):
         build_deck(tmp_path / "long.txt")
+
+
+@pytest.mark.parametrize(("letters", "labels"), [("A, B, C", "ABC"), (".,;", ".,;")])
+def test_commas_between_letters_are_no_label(letters, labels):
+    assert build_deck({"kind": "letters", "letters": letters}).labels.tolist() == list(labels)
+
+
+def test_a_path_in_a_table_may_have_backslashes(tmp_path):
+    (tmp_path / "decks").mkdir()
+    np.savez(tmp_path / "decks" / "a.npz", images=CARDS, labels=LABELS)
+    assert len(build_deck({"path": "decks\\a.npz"}, folder=tmp_path)) == len(CARDS)

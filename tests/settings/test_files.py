@@ -156,3 +156,26 @@ def test_the_decks_of_a_run_share_one_limit(write, monkeypatch):
     event = '[[events]]\nat_trial = 1\naction = "change_deck"\ncards = { kind = "letters" }\n'
     with pytest.raises(mark1.InputError, match=r"events\.1: the run's decks together"):
         mark1.run(write("many.toml", '[cards]\nkind = "letters"\n' + 2 * event))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("seed = 3", "give --seed"),
+        ('[events]\naction = "repair"', "double brackets"),
+        ('cards = "C:\\Users\\me"', "each backslash"),
+        ('cards = "~no-such-user/cards"', "no such file"),
+        ('cards = { kind = "letters", font = "~no-such-user/a.ttf" }', "neither a file"),
+        ('cards = { kind = "letters", path = "a.npz" }', "exactly one of"),
+        ('cards = { kind = "letters", letters = 12 }', "in double quotes"),
+    ],
+)
+def test_a_slip_in_a_scenario_gets_its_remedy(write, text, words):
+    with pytest.raises(mark1.InputError, match=words):
+        mark1.run(write("slip.toml", text))
+
+
+def test_cards_in_place_of_a_scenario_are_pointed_to_their_option(tmp_path):
+    for name in (tmp_path, "deck.npz"):
+        with pytest.raises(mark1.InputError, match="put --cards before it"):
+            load_scenario(name)

@@ -11,6 +11,7 @@ from mark1.cards.deck import Shape
 from mark1.cards.fitting import as_bytes, onto_cells
 from mark1.cards.recipe import Figure
 from mark1.errors import InputError, brief, did_you_mean
+from mark1.settings.shipped import user_path
 
 EM_PIXELS = 256
 CELL_PIXELS = 8
@@ -28,7 +29,7 @@ def shipped_fonts() -> dict[str, Path]:
 
 
 def font_path(font: str, folder: Path) -> Path:
-    path = folder / Path(font).expanduser()
+    path = user_path(font, folder)
     if path.is_file():
         return path.resolve()
     for name, shipped in shipped_fonts().items():

@@ -1,5 +1,6 @@
 """Block letters from a real font."""
 
+import re
 import unicodedata
 from itertools import product
 from pathlib import Path
@@ -132,4 +133,6 @@ class Letters(Recipe):
 
 
 def _characters(text: str) -> list[str]:
-    return list(dict.fromkeys("".join(unicodedata.normalize("NFC", text).split())))
+    text = "".join(unicodedata.normalize("NFC", text).split())
+    is_a_list = re.fullmatch(r"\w(,\w)+,?", text)
+    return list(dict.fromkeys(text.replace(",", "") if is_a_list else text))

@@ -18,6 +18,7 @@ from mark1.cards.patterns import LeftRight, Logic, Parity, Shapes
 from mark1.cards.recipe import Recipe
 from mark1.cards.splitting import drawn_anew, hold_out
 from mark1.errors import InputError, brief, did_you_mean
+from mark1.settings.shipped import user_path
 from mark1.streams import stream
 from mark1.validation import Schema, validated
 
@@ -131,7 +132,7 @@ def _build(source: CardSource, request: _Request, training: Deck | None) -> tupl
     """The deck, and its name for messages."""
     shape, name = request.shape, request.name
     treatment = training.treatment if training else UNSTATED
-    if isinstance(source, Mapping) and "kind" in source:
+    if isinstance(source, Mapping) and SOURCE_KEYS & source.keys() == {"kind"}:
         deck = _drawn(source, request, training)
     elif isinstance(source, Mapping):
         deck, name = _own_pictures(source, request, treatment)
@@ -178,7 +179,7 @@ def _own_pictures(
         return deck, request.name
     if "labels" in table:
         raise InputError(f"{request.where('labels')}: a path brings its own labels. Remove it.")
-    path = request.folder / Path(own.path).expanduser()
+    path = user_path(str(own.path), request.folder)
     return read_deck(path, request.shape, treatment), str(path)
 
 

@@ -64,6 +64,10 @@ def load_scenario(
         table, name, origin, folder = read_toml(path), path.stem, title(path), path.parent
     if "extends" in table:
         raise InputError(f"{origin}: extends belongs in a model. Pass a model with --model.")
+    if "seed" in table:
+        raise InputError(f"{origin}: a scenario has no seed. Remove it, and give --seed.")
+    if isinstance(table.get("events"), dict):
+        raise InputError(f"{origin}: write [[events]], with double brackets, above each event.")
     own = {key: table.pop(key) for key in Header.model_fields if key in table}
     for key in table:
         if key not in SECTIONS and key != "effects" and "." not in key:

@@ -32,12 +32,15 @@ def find(kind: Kind, name: object, folder: Path, place: str = "") -> Path:
     known, text = shipped(kind), os.fspath(name)
     if isinstance(name, str) and name.lower() in known:
         return known[name.lower()]
+    if kind == "scenario" and text.lower().endswith((".npz", ".csv", ".tsv")):
+        raise InputError(f"{text!r} is not a scenario. If it holds cards, put --cards before it.")
     for path in (user_path(text, folder), user_path(text + ".toml", folder)):
         if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
             return path
-    raise InputError(
-        f"{lead}{text!r} is neither a shipped {kind} nor a file. {did_you_mean(text, known)}"
-    )
+    hint = did_you_mean(text, known)
+    if kind == "scenario" and os.path.isdir(text):  # noqa: PTH112
+        hint = "If the folder holds cards, put --cards before it."
+    raise InputError(f"{lead}{text!r} is neither a shipped {kind} nor a file. {hint}")
 
 
 def user_path(text: str, folder: Path) -> Path:
@@ -61,10 +64,10 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{title(path)}: not valid TOML: {error}. Text goes in straight quotes, "
-            "and numbers take a decimal point and no unit."
-        ) from None
+        hint = "Text goes in straight quotes, and numbers take a decimal point and no unit."
+        if re.search("hex value|Unescaped|Escaped character", str(error)):
+            hint = "Write a path with / in place of each backslash."
+        raise InputError(f"{title(path)}: not valid TOML: {error}. {hint}") from None
     return lower_keys(table, title(path))
 
 
