@@ -136,3 +136,14 @@ def test_the_advice_on_cords_can_be_followed(trained, cli, monkeypatch):
     assert "--set 'plugboard.cord_list=my cords.csv'" in cli(*arguments).out
     monkeypatch.setattr("mark1.tables.MAX_ROWS", 100)
     assert "cannot be plugged in again" in cli(*arguments).out
+
+
+def test_a_lone_picture_is_one_picture(trained):
+    card = trained.setup.decks[0].training.images[0]
+    large = card.repeat(3, axis=0).repeat(3, axis=1)
+    expected = mark1.classify(trained, [card]).answers
+    for picture in (card, large, np.dstack([large] * 3), Image.fromarray(card)):
+        assert mark1.classify(trained, picture).answers == expected
+    assert len(mark1.classify(trained, np.zeros((3, 400))).answers) == 3
+    with pytest.raises(mark1.InputError, match="one picture, or 64 flat ones"):
+        mark1.classify(trained, np.zeros((64, 64)))

@@ -1,5 +1,6 @@
 """Pictures and cords: what the cells will see, what a trained machine answers, how it is wired."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -96,6 +97,29 @@ def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) ->
         if labels is not None:
             raise InputError("labels go with an array of images; files bring their own.")
         return read_pictures(map(Path, given), shape=shape, treatment=treatment)
+    if labels is None:
+        pictures = _as_a_stack(pictures, shape)
     deck = deck_from_arrays(pictures, labels, shape, treatment, "pictures")
     names = [f"pictures[{card}]" for card in range(len(deck))]
     return Pictures(deck.images, names, None if labels is None else deck.labels)
+
+
+def _as_a_stack(pictures: Any, shape: Shape) -> Any:
+    """A lone picture as a stack of one, so that its rows are not taken for pictures."""
+    if isinstance(pictures, Sequence):
+        return pictures
+    array = np.asarray(pictures)
+    if array.ndim == 3 and array.shape[2] in (3, 4) and array.shape[1] > 4:
+        return array if array.shape[1:] == shape else array[None]
+    if array.ndim != 2:
+        return array
+    rows, columns = array.shape
+    may_be_flat = columns == shape[0] * shape[1] or math.isqrt(columns) ** 2 == columns
+    if array.shape == shape or not may_be_flat:
+        return array[None]
+    if rows == columns:
+        raise InputError(
+            f"pictures of shape {array.shape} may be one picture, or {rows} flat ones. Put one "
+            "picture in a list, or reshape many to cards x rows x columns."
+        )
+    return array
