@@ -176,6 +176,34 @@ def test_hours_of_light_raise_a_cells_resistance_by_the_history_ratio():
     assert siemens[0] / siemens[1] == pytest.approx(1.2, rel=1e-4)
 
 
+def test_light_history_fades_in_the_dark_with_its_time_constant():
+    machine = build()
+    show(machine, CARDS[0], 1e4)
+    machine.remove_card()
+    adapted = machine.cells.parts["history"].copy()
+    wait(machine, 7200)
+    assert adapted.max() > 0.5
+    assert machine.cells.parts["history"] == pytest.approx(adapted / np.e)
+
+
+def test_a_warm_room_lowers_thresholds_by_two_millivolts_a_degree():
+    machine = build()
+    a_volts, s_volts = machine.a_units.parts["on_level"].copy(), machine.s_units.on_volts
+    machine.change({"room.temperature_c": 32})
+    assert machine.a_units.parts["on_level"] == pytest.approx(a_volts - 0.02)
+    assert machine.s_units.on_volts == pytest.approx(s_volts - 0.02)
+
+
+def test_the_key_holds_the_lamps_as_they_were_read():
+    machine = build("ideal")
+    show(machine, CARDS[0])
+    hold(machine, 0.2)
+    assert machine.r_units.volts[0] > 1
+    assert machine.r_units.lamps == 0
+    wait(machine, 0.001)
+    assert machine.r_units.lamps == 1
+
+
 class TestFaults:
     def sums(self, machine, card):
         return machine.plugboard @ (card.ravel() > 0).astype(int)
@@ -213,3 +241,6 @@ class TestFaults:
         hold(machine, 0.2)
         assert list(machine.pots.weights[[jammed, opened], 0]) == [0, 1]
         assert machine.r_units.volts[0] == pytest.approx(len(others) * 22 / 60)
+        faults.repair(machine)
+        hold(machine, 0.2)
+        assert machine.r_units.volts[0] == pytest.approx((2 * len(others) + 3) * 22 / 60)

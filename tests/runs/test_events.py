@@ -5,7 +5,9 @@ import pytest
 
 import mark1
 from mark1.machine import faults
+from mark1.machine.clock import ticks
 from mark1.runs import prepare
+from mark1.runs.scoring import read_cards
 
 HEAD = """
 [cards]
@@ -90,6 +92,22 @@ def test_zeroed_pots_forget(scenario):
 def test_a_wait_is_a_break_before_the_next_trial(scenario):
     trials = mark1.run(scenario('at_s = 1\naction = "wait"\nwait_s = 99')).trials
     assert list(trials["break_s"][:3]) == [0, 99, 0]
+
+
+def test_the_cells_rest_through_a_wait_before_the_test(scenario):
+    # Light leaves these cells too dull to see until they have rested.
+    keys = {"cells.history_ratio": 10, "cells.history_tau_s": 600}
+    machine, lit = prepare(scenario(), overrides=keys)[0].build_machine(), []
+    machine.cells.parts["history"] = 1
+    for rest_s in (0, 6000):
+        read_cards(
+            machine,
+            np.full((1, 20, 20), 255),
+            0,
+            ticks(rest_s),
+            lambda _, bench: lit.append(bench.s_units.parts["on"].mean()),
+        )
+    assert lit == [0, 1]
 
 
 def test_an_event_that_never_comes_is_reported(scenario):
