@@ -45,6 +45,8 @@ def check_output(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InputError(f"{path} cannot be written: {fault}. Choose another name.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: its folder is read-only. Choose another.")
     if path.name.lower() in _RUN_FILES and (path.parent / "run.json").exists():
         raise InputError(f"{path} is part of a run. Choose another name.")
     return path
@@ -68,6 +70,10 @@ def written_whole(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, scratch, str(scratch)):
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -200,6 +200,19 @@ def test_a_bad_law_is_named(laws, words):
         mark1.run("e-vs-x", laws=laws)
 
 
+def test_a_process_that_never_yields_is_named():
+    with pytest.raises(mark1.InputError, match="never yields"):
+        mark1.run("e-vs-x", processes=[lambda machine: None])
+
+
+def test_a_trained_machine_keeps_the_controls_that_events_left(scenario, tmp_path):
+    dimming = 'at_trial = 5\naction = "set"\nvalues = { lamps.volts = 105, operator.swap_s = 1 }'
+    mark1.run(scenario(dimming), out=tmp_path / "first")
+    keys = {"start_from": tmp_path / "first", "training.trials": 0}
+    settings = mark1.run("e-vs-x", overrides=keys).setup.settings
+    assert (settings.lamps.volts, settings.operator.swap_s) == (105, 2.8)
+
+
 def test_a_trained_machine_starts_another_scenario(scenario, tmp_path):
     first = mark1.run("e-vs-x", seed=4, out=tmp_path / "first", overrides={"a_units.count": 400})
     path = scenario(head='start_from = "first"\n' + HEAD)

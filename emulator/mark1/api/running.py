@@ -1,6 +1,6 @@
 """Training a machine, finishing an interrupted run, and opening a finished one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from mark1.api.progress import progress_bar
 from mark1.api.result import Result
 from mark1.cards import CardSource
 from mark1.devices.compiling import Laws
-from mark1.errors import InputError
+from mark1.errors import InputError, brief
 from mark1.machine import Machine
 from mark1.machine.bank import Records
 from mark1.machine.machine import Process
@@ -52,9 +52,14 @@ def run(
         probing.check_probes(setup, names, own_laws, Path(named_folder or ".") if out else None)
     session = Session(setup, laws=own_laws)
     for process in processes:
-        session.machine.env.process(process(session.machine))
+        if not isinstance(steps := process(session.machine), Generator):
+            raise InputError(
+                f"processes: {brief(process)} never yields. "
+                "Write a generator function, with `yield machine.wait(seconds)`."
+            )
+        session.machine.env.process(steps)
     custom = [name for name, used in (("laws", laws), ("processes", processes)) if used]
-    output = {"beside_twin": loaded.header.beside_twin, "probes": names}
+    output = {"beside_twin": loaded.header.beside_twin and not processes, "probes": names}
     folder = RunFolder.create(named_folder, setup, custom, output) if out else None
     return _trained(session, folder, output, names, progress)
 

@@ -47,9 +47,11 @@ def prepare(
     loaded = load_scenario(scenario, model, overrides)
     earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
     if earlier and model is None:
+        source = "Set by an event of the earlier run"
+        left_at = earlier.setup.with_values(earlier.final().progress.changes, source).parameters
         parts = {
             key: parameter
-            for key, parameter in earlier.setup.parameters.items()
+            for key, parameter in left_at.items()
             if not key.startswith(("training.", "operator."))
         }
         loaded = load_scenario(scenario, None, overrides, earlier=(earlier.setup.model, parts))
