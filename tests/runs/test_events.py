@@ -200,6 +200,15 @@ def test_a_bad_law_is_named(laws, words):
         mark1.run("e-vs-x", laws=laws)
 
 
+def test_a_law_may_look_up_a_table(scenario):
+    def measured(time, dead_time, lag):
+        return np.interp(time, np.array([0.0, 1.0]), np.array([0.0, 0.5]))
+
+    keys = {"training.trials": 1, "training.rule": "forced"}
+    result = mark1.run(scenario(), model="ideal", overrides=keys, laws={"motor_travel": measured})
+    assert np.abs(result.weights).max() == pytest.approx(0.5)
+
+
 def test_a_process_that_never_yields_is_named():
     with pytest.raises(mark1.InputError, match="never yields"):
         mark1.run("e-vs-x", processes=[lambda machine: None])

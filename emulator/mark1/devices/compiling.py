@@ -23,10 +23,15 @@ _LAWS: dict[str, Callable[..., Any]] = {}
 _CALLABLE_IN_LOOPS: set[Callable[..., Any]] = set()
 
 
-def in_loops(function: F) -> F:
-    """Let compiled loops call `function`. Python callers get it unchanged."""
+def in_loops(function: F, may_allocate: bool = False) -> F:
+    """Let compiled loops call `function`. Python callers get it unchanged.
+
+    Our loops make no arrays, so they go without Numba's reference counts; a user's law may.
+    """
     _CALLABLE_IN_LOOPS.add(function)
-    return cast(F, register_jitable(error_model="numpy", forceinline=True)(function))
+    return cast(
+        F, register_jitable(error_model="numpy", forceinline=True, _nrt=may_allocate)(function)
+    )
 
 
 def law(function: F) -> F:
@@ -45,7 +50,7 @@ class Laws:
         for name, function in (replacements or {}).items():
             if name not in _LAWS:
                 raise InputError(f"laws: {name!r} is not a law. {did_you_mean(name, _LAWS)}")
-            self._linked[_LAWS[name]] = in_loops(_checked(name, function))
+            self._linked[_LAWS[name]] = in_loops(_checked(name, function), may_allocate=True)
 
     def __call__(self, function: F) -> F:
         """`function`, or its replacement, with every law that it calls replaced too."""
@@ -57,15 +62,15 @@ class Laws:
                 if inspect.isfunction(names.get(name)) and names[name] in _CALLABLE_IN_LOOPS:
                     names[name] = self(names[name])
             changed = any(names[name] is not old for name, old in function.__globals__.items())
-            relinked = in_loops(FunctionType(function.__code__, names)) if changed else function
-            self._linked[function] = relinked
+            relinked = FunctionType(function.__code__, names)
+            self._linked[function] = in_loops(relinked, may_allocate=True) if changed else function
         return cast(F, self._linked[function])
 
     def compiled(self, loop: F, any_order: bool = False) -> F:
         """`loop` as machine code. `any_order` lets it add up its terms in parallel."""
         if loop not in self._compiled:
             linked = self(loop)
-            self._compiled[loop] = _compile(linked, any_order, keep_on_disk=linked is loop)
+            self._compiled[loop] = _compile(linked, any_order, is_ours=linked is loop)
         return cast(F, self._compiled[loop])
 
     def shared_by_copies(self) -> list[object]:
@@ -111,7 +116,7 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @functools.cache
-def _compile(loop: F, any_order: bool, keep_on_disk: bool) -> F:
+def _compile(loop: F, any_order: bool, is_ours: bool) -> F:
     users_folder = numba.config.CACHE_DIR
     base = Path(users_folder) if users_folder else platformdirs.user_cache_path("mark1")
     folder = base / _source_digest()
@@ -119,7 +124,8 @@ def _compile(loop: F, any_order: bool, keep_on_disk: bool) -> F:
     try:
         fastmath = {"reassoc"} if any_order else False
         options = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": fastmath}
-        return cast(F, numba.njit(cache=keep_on_disk and _is_writable(folder), **options)(loop))
+        cache = is_ours and _is_writable(folder)
+        return cast(F, numba.njit(cache=cache, _nrt=not is_ours, **options)(loop))
     finally:
         numba.config.CACHE_DIR = users_folder
 

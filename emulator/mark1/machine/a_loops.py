@@ -28,12 +28,11 @@ def settle(
     """Bring the sums to the interval's end. Return how many units are left for `resolve`."""
     sums = levels[SUM]
     for index in range(len(units)):
-        levels[SUM_BEFORE, index] = sums[index]
+        levels[SUM_BEFORE, index], sums[index] = sums[index], 0.0
     for cell in range(len(s_units)):
-        change = 1.0 * s_units[cell].on - s_units[cell].on_before
-        if change != 0:
+        if s_units[cell].on:
             for index in range(first_cord[cell], first_cord[cell + 1]):
-                sums[cords[index].unit] += change * cords[index].volts
+                sums[cords[index].unit] += cords[index].volts
     unresolved = 0
     for index in range(len(units)):
         unit = units[index]

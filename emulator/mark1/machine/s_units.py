@@ -111,14 +111,13 @@ def advance(
     edges: Records,
 ) -> tuple[int, float]:
     """Return the number of edges and the time of the last."""
-    count = 0
-    switches = picture.ravel()
+    count, last, columns = 0, 0.0, picture.shape[1]
     for index in range(len(units)):
         unit, cell = units[index], cells[index]
         remember(unit)
         if manual:
             after_dark = unit.high and dark_s == 0
-            at_end = lit and switches[index] > 127
+            at_end = lit and picture[index // columns, index % columns] > 127
         else:
             after_dark = is_high(unit.high, cell.at_light, unit.off_level, unit.on_level)
             at_end = is_high(after_dark, cell.carriers, unit.off_level, unit.on_level)
@@ -138,7 +137,7 @@ def advance(
             count += run_coil(unit, index, since, crossing, edges[count])
             unit.high, since = at_end, crossing
         count += run_coil(unit, index, since, span_s, edges[count])
-    last = 0.0
     for index in range(count):
-        last = max(last, edges[index].time)
+        if edges[index].time > last:
+            last = edges[index].time
     return count, last
