@@ -91,8 +91,8 @@ def test_an_event_before_the_trial_is_in_it(run):
     [
         (9, "t.cir", "zero_pots at 40 s falls inside trial 9"),
         (12, "t.cir", "has trials 0 to 11"),
-        (1, "t.csv", "should end in .cir"),
-        (1, "nowhere/t.cir", "a folder that exists"),
+        (1, "t.csv", "must end in .cir"),
+        (1, "nowhere/t.cir", "there is no folder nowhere"),
     ],
 )
 def test_what_cannot_be_written_is_refused(run, cli, trial, out, message):

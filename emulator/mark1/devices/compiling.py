@@ -67,7 +67,7 @@ class Laws:
         return cast(F, self._linked[function])
 
     def compiled(self, loop: F, any_order: bool = False) -> F:
-        """`loop` as machine code. `any_order` lets it add up its terms in parallel."""
+        """`loop`, which must make no array, as machine code. `any_order` frees its sums' order."""
         if loop not in self._compiled:
             linked = self(loop)
             self._compiled[loop] = _compile(linked, any_order, is_ours=linked is loop)

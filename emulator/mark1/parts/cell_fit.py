@@ -100,10 +100,15 @@ def _ohms(values: Mapping[str, float], carriers: Floats) -> Floats:
 
 
 def follow(
-    gaps: Floats, steady: Floats, before: float, late: float, rise_tau: float, fall_tau: float
-) -> Floats:
-    """Carrier levels row by row. Each row's light comes on the share `late` through its gap."""
-    levels = np.empty(len(gaps))
+    gaps: Floats,
+    steady: Floats,
+    before: float,
+    late: float,
+    rise_tau: float,
+    fall_tau: float,
+    levels: Floats,
+) -> None:
+    """Fill in `levels` row by row. Each row's light comes on the share `late` through its gap."""
     level = light = before
     for row in range(len(gaps)):
         tau = rise_tau if light > level else fall_tau
@@ -111,7 +116,6 @@ def follow(
         light = steady[row]
         tau = rise_tau if light > level else fall_tau
         level = levels[row] = cell_carriers(level, light, (1 - late) * gaps[row], tau)
-    return levels
 
 
 @dataclass(frozen=True)
@@ -164,7 +168,9 @@ class _Problem:
             late = math.log(values[f"late {index}"])
         steady, before = np.sqrt(file.lux / REFERENCE_LUX), file.lux_before / REFERENCE_LUX
         taus = float(values["rise_tau_s"]), float(values["fall_tau_s"])
-        return _ohms(values, Laws().compiled(follow)(gaps, steady, math.sqrt(before), late, *taus))
+        levels = np.empty(len(gaps))
+        Laws().compiled(follow)(gaps, steady, math.sqrt(before), late, *taus, levels)
+        return _ohms(values, levels)
 
     def solve(self, start: dict[str, float], free: list[str]) -> _Solution:
         keys = free + self.timings
