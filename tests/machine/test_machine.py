@@ -1,4 +1,6 @@
+import gc
 import inspect
+import weakref
 
 import numpy as np
 import pytest
@@ -140,6 +142,20 @@ def test_a_lamp_inside_its_band_stays_as_the_last_excursion_left_it():
         wait(machine, 1)
         lamps.append(machine.r_units.lamps)
     assert lamps == [0, 1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("seconds", [None, 1])
+def test_a_dropped_machine_frees_its_parts_without_waiting_for_the_collector(seconds):
+    gc.disable()
+    try:
+        machine = build()
+        if seconds:
+            show(machine, CARDS[0], seconds)
+        parts = [weakref.ref(bank.parts) for bank in machine.banks.values()]
+        del machine
+        assert [part() is None for part in parts] == [True] * 5
+    finally:
+        gc.enable()
 
 
 def test_a_copy_goes_its_own_way():

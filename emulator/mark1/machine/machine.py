@@ -5,6 +5,7 @@ go and wakes the next. Wakings are urgent events: no other process sees a half-s
 """
 
 import copy
+import weakref
 from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
@@ -129,8 +130,7 @@ class Machine:
             for bank in self.banks.values():
                 if self.key_held or bank is not self.pots:
                     bank.advance(self.interval)
-            for observer in self.observers:
-                observer(self)
+            self._tell_observers()
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls, such as `{"lamps.volts": 100}`, as the machine runs."""
@@ -172,11 +172,6 @@ class Machine:
         clone._start_clock(self.now)
         return clone
 
-    def switch_off(self) -> None:
-        """End the banks' processes, whose loops of references would keep a copy in memory."""
-        for line in self._lines:
-            line.callbacks = []
-
     # The processes.
 
     def _open_interval(self) -> None:
@@ -196,24 +191,39 @@ class Machine:
         self._lines = [Line(env) for _ in range(6)]
         cells, s_units, a_units, pots, r_units, solved = self._lines
         self._first, self._solved = cells, solved
-        env.process(self._pass_on(self.cells, cells, s_units, s_units))
-        env.process(self._pass_on(self.s_units, s_units, a_units, a_units))
-        env.process(self._pass_on(self.a_units, a_units, r_units, pots))
-        env.process(self._pass_on(self.pots, pots, r_units, r_units))
-        env.process(self._pass_on(self.r_units, r_units, solved, solved))
+        # SimPy's objects refer to one another in loops. These must not keep the machine's arrays
+        # alive until the garbage is collected, or a study's memory would grow with its runs.
+        machine = weakref.ref(self)
+        weakref.finalize(self, _end_processes, self._lines)
+        env.process(_bank_process(machine, "cells", cells, s_units, s_units))
+        env.process(_bank_process(machine, "s_units", s_units, a_units, a_units))
+        env.process(_bank_process(machine, "a_units", a_units, r_units, pots))
+        env.process(_bank_process(machine, "pots", pots, r_units, r_units))
+        env.process(_bank_process(machine, "r_units", r_units, solved, solved))
 
-    def _pass_on(self, bank: Bank, own: Line, key_up: Line, key_down: Line) -> Process:
-        """A bank's process: when woken, solve the interval and wake the next bank."""
-        interval, advance, schedule = self.interval, bank.advance, self.env.schedule
-        is_last = key_up is self._solved
-        while True:
-            own.callbacks = []
-            yield own
-            advance(interval)
-            if is_last:
-                for observer in self.observers:
-                    observer(self)
-            schedule(key_down if interval.key_held else key_up, URGENT)
+    def _tell_observers(self) -> None:
+        for observer in self.observers:
+            observer(self)
+
+
+def _bank_process(
+    machine: Callable[[], Any], name: str, own: Line, key_up: Line, key_down: Line
+) -> Process:
+    """When woken, solve the interval and wake the next bank."""
+    interval, bank, schedule = machine().interval, machine().banks[name], own.env.schedule
+    is_last = name == "r_units"
+    while True:
+        own.callbacks = []
+        yield own
+        bank.advance(interval)
+        if is_last and interval.observed:
+            machine()._tell_observers()
+        schedule(key_down if interval.key_held else key_up, URGENT)
+
+
+def _end_processes(lines: list[Line]) -> None:
+    for line in lines:
+        line.callbacks = []
 
 
 def as_picture(image: NDArray[Any]) -> Picture:

@@ -45,7 +45,6 @@ def read_cards(
         turns = plan(bench.settings, seed, range(first, first + len(cards)), cards, "test")
         turns["rest"][0] = 0 if first else rest_ticks
         bench.env.run(bench.env.process(operate(bench, images, turns, "motors off", note)))
-    bench.switch_off()
     return lamps, volts[:, : bench.r_units.in_use]
 
 
