@@ -14,7 +14,7 @@ def both(name, arguments, job):
 def measure(folder):
     mark1.diagnose("or")
     yield Measure("history, 1 seed, from Python", seconds(lambda: mark1.history(seeds=1)), "s")
-    yield Measure("mark1 history, 10 seeds", command("history").seconds, "s", at_most=75)
+    yield Measure("mark1 history, 10 seeds", command("history").seconds, "s", at_most=60)
     for scale in (1, 10):
         yield from at_scale(folder, scale)
 
