@@ -46,7 +46,7 @@ def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
         if at_trial < len(starts) and (event.at_s or 0) <= starts[-1]:
             at_s = starts[at_trial] if event.at_s is None else event.at_s
             marks.setdefault(at_s / size, []).append(
-                " ".join([event.action.replace("_", " "), *list(event.values or ())[:1]])
+                " ".join([_in_words(event.action), *list(event.values or ())[:1]])
             )
     for at, actions in marks.items():
         axes.axvline(at, color=WARM, linewidth=1)
@@ -60,6 +60,11 @@ def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
     axes.legend(loc="lower right")
+
+
+def _in_words(action: str) -> str:
+    words = (word.upper() if len(word) == 1 else word for word in action.split("_"))
+    return " ".join(words).replace("A units", "A-units")
 
 
 def _time_spent(axes: Axes, run: Outcome) -> None:
