@@ -24,7 +24,7 @@ def beside_the_plain_loop(scenario, model, trials=TRIALS):
     setup, _ = prepare(scenario, model=model, seed=11, overrides={"training.trials": trials})
     deck = setup.decks[0].training
     images = (deck.images.reshape(len(deck), -1) > 127).astype(np.float32)
-    codes = np.array(setup.coding.codes)[setup.coding.indices(deck.labels)]
+    codes = setup.coding.lamps(deck.labels)
     targets = (codes[:, None] >> np.arange(8) & 1).astype(np.float32)
     order = Session(setup).advance(trials)["card"].tolist()
     plugboard = setup.plugboard.astype(np.float32)

@@ -90,4 +90,4 @@ def _replayed(
 def _title(folder: RunFolder, window: Window) -> str:
     setup, first, last = folder.setup, window.trials[0], window.trials[-1]
     trials = f"trial {first:,}" if first == last else f"trials {first:,} to {last:,}"
-    return f"{setup.name} on {setup.model}, seed {setup.seed}: {trials}"
+    return f"{setup.title}: {trials}"

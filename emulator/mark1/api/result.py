@@ -35,8 +35,7 @@ class Result(Outcome):
                     "with mark1.trace."
                 )
             self._recording = probing.stored_recording(folder)
-        setup = self.setup
-        return Traces(self._recording, f"{setup.name} on {setup.model}, seed {setup.seed}")
+        return Traces(self._recording, self.setup.title)
 
     def figure(self) -> "Figure":
         """The learning curve, where the time went, the pots, and the weights on the retina."""
@@ -45,8 +44,7 @@ class Result(Outcome):
         return run_figure(self, self.twin)
 
     def __repr__(self) -> str:
-        setup = self.setup
-        lines = [f"{setup.name} on {setup.model}, seed {setup.seed}", *summary_lines(self.summary)]
+        lines = [self.setup.title, *summary_lines(self.summary)]
         if self.twin:
             lines.append(f"Its ideal twin: {accuracy_in_words(self.twin.summary)}.")
         return "\n  ".join(lines)

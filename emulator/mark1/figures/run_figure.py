@@ -16,10 +16,7 @@ from mark1.runs.coding import Coding
 @styled
 def run_figure(run: Outcome, twin: Outcome | None = None) -> Figure:
     figure = Sheet(figsize=(11, 7.2))
-    figure.suptitle(
-        f"{run.setup.name} on {run.setup.model}, seed {run.setup.seed}: "
-        f"{accuracy_in_words(run.summary)}\n{headline(run.summary)}"
-    )
+    figure.suptitle(f"{run.setup.title}: {accuracy_in_words(run.summary)}\n{headline(run.summary)}")
     panels = figure.subfigures(2, 2, squeeze=False, width_ratios=(1.25, 1))
     (curve, time), (pots, retina) = panels
     _learning_curve(curve.subplots(), run, twin)

@@ -25,6 +25,10 @@ class Coding:
         distinct, which = np.unique(labels, return_inverse=True)
         return np.array([self.labels.index(label) for label in distinct], np.intp)[which]
 
+    def lamps(self, labels: NDArray[np.str_]) -> NDArray[np.int64]:
+        """Each label's lamps."""
+        return np.array(self.codes)[self.indices(labels)]
+
     def names(self, lamps: NDArray[np.integer]) -> NDArray[np.object_]:
         """The label that each pattern of lamps stands for, or `NO_ANSWER`."""
         meanings = dict(zip(self.codes, self.labels, strict=True))

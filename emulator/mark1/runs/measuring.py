@@ -26,12 +26,11 @@ SEEN = "pictures_seen"
 
 def curve_trials(session: Session) -> list[int]:
     """Where to sample the learning curve: closely at first, then evenly, and at every event."""
-    training, operator = session.setup.settings.training, session.setup.settings.operator
-    if not training.curve_cards:
+    settings = session.setup.settings
+    if not settings.training.curve_cards:
         return []
-    end = session.last_trial
-    if training.stop == "machine_time":
-        end = round(training.machine_time_s / max(operator.swap_s + operator.read_after_s, 1e-6))
+    by_time = settings.training.stop == "machine_time"
+    end = settings.planned_trials if by_time else session.last_trial
     spacing, trials = max(end // CURVE_POINTS, 1), [0]
     while trials[-1] < end:
         trials.append(trials[-1] + min(spacing, max(trials[-1] // 2, 10)))
@@ -65,10 +64,11 @@ def curve_point(session: Session, results: tuple[Records, Records]) -> Records:
 
 
 def summarise(
-    session: Session, trials: Records, results: tuple[Records, Records]
+    session: Session, seen: NDArray[np.uint64], results: tuple[Records, Records]
 ) -> dict[str, Any]:
+    """The final figures. `seen` is what `pictures_seen` gives."""
     setup, progress, (on_training, on_test) = session.setup, session.progress, results
-    learned = progress.learned_at
+    learned, scored = progress.learned_at, session.decks.test or session.decks.training
     return {
         "scenario": setup.name,
         "model": setup.model,
@@ -76,7 +76,7 @@ def summarise(
         "accuracy": float(on_test["correct"].mean()),
         "train_accuracy": float(on_training["correct"].mean()),
         "test_cards": len(on_test),
-        "test_cards_seen": _seen(session, trials),
+        "test_cards_seen": int(np.isin(_digests(scored.images), seen).sum()),
         "trials": progress.trial,
         "corrections": progress.corrections,
         "learned_at_trial": learned and learned[0],
@@ -94,7 +94,7 @@ def _read(session: Session, deck: Deck, most_cards: int | None) -> Records:
         cards = np.sort(stream(setup.seed, "curve cards").permutation(len(deck))[:most_cards])
     table = np.zeros(len(cards), TEST)
     table["card"] = cards
-    table["wanted"] = np.array(setup.coding.codes)[setup.coding.indices(deck.labels[cards])]
+    table["wanted"] = setup.coding.lamps(deck.labels[cards])
     rest = session.progress.owed_rest
     table["lamps"], _ = read_cards(session.machine, deck.images[cards], setup.seed, rest)
     return table
@@ -107,12 +107,6 @@ def pictures_seen(session: Session, trials: Records) -> NDArray[np.uint64]:
         cards = np.flatnonzero(np.bincount(trials["card"][trials["deck"] == index]))
         shown.append(_digests(pair.training.images[card] for card in cards))
     return np.unique(np.concatenate(shown))
-
-
-def _seen(session: Session, trials: Records) -> int:
-    """How many of the scored cards the machine was trained on, picture for picture."""
-    scored = session.decks.test or session.decks.training
-    return int(np.isin(_digests(scored.images), pictures_seen(session, trials)).sum())
 
 
 def _digests(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint64]:

@@ -46,9 +46,10 @@ def prepare(
     seed = checked_seed(seed)
     loaded = load_scenario(scenario, model, overrides)
     earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
-    if earlier and model is None:
+    final = earlier.final() if earlier else None
+    if earlier and final and model is None:
         source = "Set by an event of the earlier run"
-        left_at = earlier.setup.with_values(earlier.final().progress.changes, source).parameters
+        left_at = earlier.setup.with_values(final.progress.changes, source).parameters
         parts = {
             key: parameter
             for key, parameter in left_at.items()
@@ -82,7 +83,7 @@ def prepare(
         coding=coding,
         decks=decks,
         events=loaded.events,
-        start=earlier.final().machine if earlier else {},
+        start=final.machine if final else {},
     )
     given = {"cards": cards, "test_cards": test_cards, "model": model, "seed": seed}
     return setup.given_by(as_words(scenario, overrides, **given)), loaded

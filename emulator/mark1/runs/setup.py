@@ -44,6 +44,10 @@ class Setup:
     # Left out of __init__, so that `replace` drops words that might no longer be true.
     arguments: tuple[str, ...] | None = field(default=None, init=False)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name} on {self.model}, seed {self.seed}"
+
     def given_by(self, arguments: tuple[str, ...] | None) -> "Setup":
         setup = replace(self)
         object.__setattr__(setup, "arguments", arguments)

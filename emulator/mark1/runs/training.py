@@ -65,11 +65,12 @@ def train(
     rows, results = np.concatenate(saved), examine(session)
     saved.clear()
     curve = np.append(curve, curve_point(session, results))
-    summary = summarise(session, rows, results) | {"wall_time_s": time.perf_counter() - began}
+    seen = pictures_seen(session, rows)
+    summary = summarise(session, seen, results) | {"wall_time_s": time.perf_counter() - began}
     if folder:
         arrays = {"curve": curve, "tests": results[1], "weights": session.machine.pots.weights}
         final = session.snapshot()
-        final.machine[SEEN] = pictures_seen(session, rows)
+        final.machine[SEEN] = seen
         folder.finish(final, rows, arrays, summary)
     path = folder.path if folder else None
     return Outcome(session.setup, summary, session.machine, curve, rows, results[1], path)

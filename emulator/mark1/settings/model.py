@@ -89,6 +89,14 @@ class Settings:
         r_units = self.r_units
         return wiper * r_units.amplifier_gain_ratio * r_units.load_ohms / r_units.summing_ohms
 
+    @property
+    def planned_trials(self) -> int:
+        """The trials asked for or, if machine time stops the run, about as many as fit in it."""
+        if self.training.stop != "machine_time":
+            return self.training.trials
+        trial_s = self.operator.swap_s + self.operator.read_after_s
+        return round(self.training.machine_time_s / max(trial_s, 1e-6))
+
     def _check_across_sections(self, where: Callable[[str], str]) -> None:
         board, count, cells = self.plugboard, self.a_units.count, self.cell_count
         cords = board.excitatory_cords + board.inhibitory_cords

@@ -74,7 +74,7 @@ def show_pictures(
     if machine.settings.training.rule == "spontaneous":
         # The lamps get their names from the training deck, never from the pictures being judged.
         deck = last_deck(run)
-        wanted = np.array(coding.codes)[coding.indices(deck.labels)]
+        wanted = coding.lamps(deck.labels)
         naming = best_naming(read_cards(machine, deck.images, seed, rest)[0], wanted, coding.codes)
         meant = np.array([naming.get(code, -1) for code in lamps.tolist()])
     answers = coding.names(meant)

@@ -71,11 +71,7 @@ def run_seconds(setups: Iterable[Setup]) -> float:
     """A rough guess at the mean time of a run without its learning curve."""
     guesses = []
     for setup in setups:
-        training, pace = setup.settings.training, setup.settings.operator
-        cards = float(training.trials)
-        if training.stop == "machine_time":
-            cards = training.machine_time_s / max(pace.swap_s + pace.read_after_s, 1e-6)
-        cards += sum(len(deck) for deck in setup.decks[-1] if deck)
+        cards = setup.settings.planned_trials + sum(len(deck) for deck in setup.decks[-1] if deck)
         guesses.append(0.01 + cards * CARD_S * max(setup.settings.a_units.count / 512, 1))
     return sum(guesses) / len(guesses)
 

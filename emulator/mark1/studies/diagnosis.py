@@ -118,7 +118,7 @@ def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
     """Each R-unit's task, as the ideal twin's A-units put it to that R-unit's own pots."""
     twin, coding = setup.ideal_twin().build_machine(), setup.coding
     signals = pot_signals(twin, deck.images[cards], setup.seed)
-    wanted = np.array(coding.codes)[coding.indices(deck.labels[cards])]
+    wanted = coding.lamps(deck.labels[cards])
     for r in range(coding.in_use):
         own = signals[:, twin.pots.parts["fitted"][r]]
         lit = (wanted >> r & 1).astype(bool)

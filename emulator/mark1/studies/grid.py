@@ -102,7 +102,7 @@ class Grid(Design):
         return _points(self.vary)
 
     def has_teacher(self, point: Mapping[str, Any]) -> bool:
-        """Without one the lamps stand for no label, so a clean pass means nothing."""
+        """Without one the lamps stand for no label, so a run is judged by its accuracy alone."""
         return str(point.get("training.rule", self.rule)).lower() != "spontaneous"
 
     def tasks(self) -> Iterator[str]:
