@@ -20,8 +20,10 @@ MISFITS = """() => [document.documentElement, ...document.querySelectorAll(
 def test_draw_teach_and_see_the_answer_change_then_keep_the_cards_and_the_run(visit, served):
     visitor = visit()
     page, monitor = visitor.page, visitor.page.locator("#monitor")
+    # There is no label before the first card is in either, and relays take time to drop out.
+    visitor.until("frame.guide.key")
     page.click("#clear")
-    visitor.until("frame.label === null")
+    visitor.until("frame.label === null && !/[^\\0]/.test(atob(frame.sLamps))")
     assert monitor.evaluate(LIT_SHARE) == 0
     visitor.draw(SQUARE)
     assert monitor.evaluate(LIT_SHARE) > 0.1
