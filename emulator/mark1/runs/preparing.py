@@ -2,23 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from mark1.cards import CardSource, Deck, build_decks, sorted_labels
-from mark1.cards.deck import MAX_DECK_CELLS
+from mark1.cards import CardSource, sorted_labels
 from mark1.errors import InputError, brief, whole_number
 from mark1.machine.cord_list import read_cord_list
 from mark1.machine.plugboard import Cords, random_plugboard
 from mark1.runs.arguments import as_words
 from mark1.runs.coding import choose_coding
+from mark1.runs.decks import run_decks
 from mark1.runs.folder import RunFolder
 from mark1.runs.setup import Decks, Setup
 from mark1.settings import Name, Scenario, load_scenario
 from mark1.settings.layers import dotted
 
-MAX_RUN_CELLS = 2 * MAX_DECK_CELLS  # the largest training deck and the largest test deck
 # What must stay as it was for a trained machine to be the same machine.
 _BUILD = (
     "cells.rows",
@@ -58,10 +57,7 @@ def prepare(
         loaded = load_scenario(scenario, None, overrides, earlier=(earlier.setup.model, parts))
 
     changes = dotted(overrides or {}, "--set")
-    sources = _with_keys(cards, "cards", changes), _with_keys(test_cards, "test_cards", changes)
-    if cards is not None and test_cards is None:
-        sources = sources[0], _keys_of("test_cards", changes) or None
-    decks = _decks(loaded, *sources, seed)
+    decks = run_decks(loaded, cards, test_cards, changes, seed, earlier.setup if earlier else None)
     labels = sorted_labels(np.unique(np.concatenate([pair.training.labels for pair in decks])))
     codes = loaded.header.codes if cards is None or {*labels} == {*loaded.header.codes} else {}
     if earlier and not codes and {*labels} <= {*earlier.setup.coding.labels}:
@@ -91,59 +87,6 @@ def prepare(
 
 def checked_seed(seed: int) -> int:
     return whole_number("seed", seed, 0, 2**63 - 1)
-
-
-def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    keys = (key for key in changes if key.startswith(f"{deck}."))
-    return {key.partition(".")[2]: changes[key] for key in keys}
-
-
-def _with_keys(source: Any, deck: str, changes: Mapping[str, Any]) -> CardSource | None:
-    """Cards given in place of a scenario's, with overrides such as `cards.ink` applied to them."""
-    keys = _keys_of(deck, changes)
-    if source is None or not keys:
-        return cast(CardSource | None, source)
-    if isinstance(source, Mapping):
-        return {**source, **keys}
-    if isinstance(source, Deck):
-        source = source.images, source.labels
-    if isinstance(source, tuple | list):
-        return dict(zip(("images", "labels"), source, strict=False)) | keys
-    return {"path": Path(source).absolute()} | keys
-
-
-def _decks(
-    scenario: Scenario, cards: CardSource | None, test_cards: CardSource | None, seed: int
-) -> tuple[Decks, ...]:
-    header = scenario.header
-    # A scenario's test deck belongs to its own training deck.
-    if cards is None:
-        cards = header.cards
-        test_cards = header.test_cards if test_cards is None else test_cards
-    if cards is None:
-        lead = (
-            "There are no cards" if scenario.origin == "--set" else f"{scenario.origin}: no cards"
-        )
-        raise InputError(f"{lead}. Name a scenario with a [cards] table, or give --cards PATH.")
-    sources: list[tuple[Any, Any, str]] = [(cards, test_cards, scenario.origin)]
-    sources += [
-        (event.cards, event.test_cards, f"{scenario.origin}: events.{index}")
-        for index, event in enumerate(scenario.events)
-        if event.action == "change_deck"
-    ]
-    shape, folder = scenario.settings.shape, scenario.folder
-    decks: list[Decks] = []
-    cells = 0
-    for training, test, origin in sources:
-        pair = build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin)
-        cells += sum(deck.images.size for deck in pair if deck)
-        if cells > MAX_RUN_CELLS:
-            raise InputError(
-                f"{origin}: the run's decks together are over the limit of {MAX_RUN_CELLS:,} "
-                "cells. Use smaller decks, or fewer change_deck events."
-            )
-        decks.append(Decks(*pair))
-    return tuple(decks)
 
 
 def plug_cords(scenario: Scenario, seed: int) -> Cords:

@@ -1,0 +1,81 @@
+"""A run's decks: the first pair, and one for each `change_deck` event."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from mark1.cards import CardSource, Deck, build_decks
+from mark1.cards.deck import MAX_DECK_CELLS
+from mark1.errors import InputError
+from mark1.runs.setup import Decks, Setup
+from mark1.settings import Scenario
+
+MAX_RUN_CELLS = 2 * MAX_DECK_CELLS  # the largest training deck and the largest test deck
+
+
+def run_decks(
+    scenario: Scenario,
+    cards: CardSource | None,
+    test_cards: CardSource | None,
+    changes: Mapping[str, Any],
+    seed: int,
+    earlier: Setup | None,
+) -> tuple[Decks, ...]:
+    """`changes` are the overrides by dotted key; `earlier` is the run that this goes on from."""
+    sources = _with_keys(cards, "cards", changes), _with_keys(test_cards, "test_cards", changes)
+    if cards is not None and test_cards is None:
+        sources = sources[0], _keys_of("test_cards", changes) or None
+    return _decks(scenario, *sources, seed)
+
+
+def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    keys = (key for key in changes if key.startswith(f"{deck}."))
+    return {key.partition(".")[2]: changes[key] for key in keys}
+
+
+def _with_keys(source: Any, deck: str, changes: Mapping[str, Any]) -> CardSource | None:
+    """Cards given in place of a scenario's, with overrides such as `cards.ink` applied to them."""
+    keys = _keys_of(deck, changes)
+    if source is None or not keys:
+        return cast(CardSource | None, source)
+    if isinstance(source, Mapping):
+        return {**source, **keys}
+    if isinstance(source, Deck):
+        source = source.images, source.labels
+    if isinstance(source, tuple | list):
+        return dict(zip(("images", "labels"), source, strict=False)) | keys
+    return {"path": Path(source).absolute()} | keys
+
+
+def _decks(
+    scenario: Scenario, cards: CardSource | None, test_cards: CardSource | None, seed: int
+) -> tuple[Decks, ...]:
+    header = scenario.header
+    # A scenario's test deck belongs to its own training deck.
+    if cards is None:
+        cards = header.cards
+        test_cards = header.test_cards if test_cards is None else test_cards
+    if cards is None:
+        lead = (
+            "There are no cards" if scenario.origin == "--set" else f"{scenario.origin}: no cards"
+        )
+        raise InputError(f"{lead}. Name a scenario with a [cards] table, or give --cards PATH.")
+    sources: list[tuple[Any, Any, str]] = [(cards, test_cards, scenario.origin)]
+    sources += [
+        (event.cards, event.test_cards, f"{scenario.origin}: events.{index}")
+        for index, event in enumerate(scenario.events)
+        if event.action == "change_deck"
+    ]
+    shape, folder = scenario.settings.shape, scenario.folder
+    decks: list[Decks] = []
+    cells = 0
+    for training, test, origin in sources:
+        pair = build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin)
+        cells += sum(deck.images.size for deck in pair if deck)
+        if cells > MAX_RUN_CELLS:
+            raise InputError(
+                f"{origin}: the run's decks together are over the limit of {MAX_RUN_CELLS:,} "
+                "cells. Use smaller decks, or fewer change_deck events."
+            )
+        decks.append(Decks(*pair))
+    return tuple(decks)
