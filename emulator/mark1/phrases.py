@@ -45,21 +45,28 @@ def accuracy_in_words(summary: Mapping[str, Any]) -> str:
 def headline(summary: Mapping[str, Any]) -> str:
     """A run in one line."""
     stops = f"{percent(summary['saturated_fraction'])} of pots at a stop"
-    if not summary["trials"]:
-        return f"No training in this run; {stops}."
-    if summary["learned_at_trial"] is None:
+    trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
+    lost = ", but lost since" if summary["lost"] else ""
+    if trials == 0:
+        learning = f"Knew the deck from the start{lost}"
+    elif trials is not None:
+        learning = f"Learned in {counted(trials, 'trial')}, {duration(time_s)} of machine time{lost}"
+    elif summary["trials"]:
         trials, time_s = summary["trials"], summary["machine_time_s"]
-        learning = f"No clean pass in {counted(trials, 'trial')}"
+        learning = f"Not learned in {counted(trials, 'trial')}, {duration(time_s)} of machine time"
     else:
-        trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
-        learning = f"Learned in {counted(trials, 'trial')}"
-    return f"{learning}, {duration(time_s)} of machine time; {stops}."
+        learning = "No training in this run"
+    return f"{learning}; {stops}."
 
 
 def summary_lines(summary: Mapping[str, Any]) -> list[str]:
     lines = [headline(summary), accuracy_in_words(summary) + "."]
     if summary["accuracy"] != summary["train_accuracy"] or not summary["test_cards_seen"]:
         lines[-1] += f" {percent(summary['train_accuracy'])} on the training deck."
+    if summary["learned_at_trial"] is None and summary["train_accuracy"] == 1:
+        lines[-1] += " Shown the deck again, it made a mistake."
+    if mistakes := summary["mistakes_since_learned"]:
+        lines.append(f"After it had learned, it made {counted(mistakes, 'mistake')} in training.")
     lines.append(
         f"In all: {counted(summary['trials'], 'trial')} in {duration(summary['machine_time_s'])}; "
         f"the key was held {counted(summary['corrections'], 'time')}, "

@@ -5,7 +5,7 @@ import pytest
 
 import mark1
 from mark1.machine import faults
-from mark1.machine.clock import ticks
+from mark1.clock import ticks
 from mark1.runs import prepare
 from mark1.runs.scoring import read_cards
 

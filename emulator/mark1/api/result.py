@@ -22,7 +22,9 @@ class Result(Outcome):
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
-        return cls(**vars(outcome))
+        result = cls.__new__(cls)
+        vars(result).update(vars(outcome))
+        return result
 
     @property
     def probes(self) -> Traces:

@@ -10,7 +10,7 @@ from mark1.cards import CardSource
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError, brief
 from mark1.machine import Machine
-from mark1.machine.bank import Records
+from mark1.arrays import Records
 from mark1.machine.machine import Process
 from mark1.probes import probing, select
 from mark1.runs import Outcome, RunFolder, Session, prepare, train, training

@@ -26,7 +26,7 @@ def cell_carriers(start: float, steady: float, time: float, tau: float) -> float
     if steady * time >= _SETTLED * tau or start == steady:
         return steady
     progress = time / tau
-    if steady * progress > 1e-5:
+    if steady > 0 and steady * progress > 1e-5:
         remaining = math.exp(-2 * steady * progress)
         progress = (1 - remaining) / ((1 + remaining) * steady)
     return (start + steady * steady * progress) / (1 + start * progress)

@@ -1,37 +1,45 @@
-"""Laws are plain Python. The banks' loops call them, and Numba compiles both together."""
+"""Laws are plain Python. The banks' loops call them, and Numba compiles both together.
+
+Numba is imported only once a loop is wanted, so stored results open without it.
+"""
 
 import functools
 import hashlib
 import inspect
+import shutil
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast, get_args
 
-import numba
 import numpy as np
 import platformdirs
-from numba.extending import register_jitable
 
 from mark1.errors import InputError, did_you_mean
 from mark1.phrases import counted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Another install may share the cache, so code from other sources is kept until it is this old.
+KEEP_UNUSED_S = 30 * 86400
+
 _LAWS: dict[str, Callable[..., Any]] = {}
-_CALLABLE_IN_LOOPS: set[Callable[..., Any]] = set()
+# What compiled loops may call, each with its options for Numba.
+_OPTIONS: dict[Callable[..., Any], dict[str, Any]] = {}
 
 
-def in_loops(function: F, may_allocate: bool = False) -> F:
-    """Let compiled loops call `function`. Python callers get it unchanged.
+def in_loops(function: F) -> F:
+    """Let compiled loops call `function`. Python callers get it unchanged."""
+    _OPTIONS[function] = {"error_model": "numpy", "forceinline": True}
+    return function
 
-    Our loops make no arrays, so they go without Numba's reference counts; a user's law may.
-    """
-    _CALLABLE_IN_LOOPS.add(function)
-    return cast(
-        F, register_jitable(error_model="numpy", forceinline=True, _nrt=may_allocate)(function)
-    )
+
+def in_any_order(function: F) -> F:
+    """As `in_loops`, for a sum that may be taken in any order, and so be vectorised."""
+    _OPTIONS[in_loops(function)]["fastmath"] = {"reassoc"}
+    return function
 
 
 def law(function: F) -> F:
@@ -46,11 +54,10 @@ class Laws:
     def __init__(self, replacements: Mapping[str, Callable[..., Any]] | None = None) -> None:
         self.replaced = sorted(replacements or {})
         self._linked: dict[Callable[..., Any], Callable[..., Any]] = {}
-        self._compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
         for name, function in (replacements or {}).items():
             if name not in _LAWS:
                 raise InputError(f"laws: {name!r} is not a law. {did_you_mean(name, _LAWS)}")
-            self._linked[_LAWS[name]] = in_loops(_checked(name, function), may_allocate=True)
+            self._linked[_LAWS[name]] = in_loops(_checked(name, function))
 
     def __call__(self, function: F) -> F:
         """`function`, or its replacement, with every law that it calls replaced too."""
@@ -59,22 +66,17 @@ class Laws:
         if function not in self._linked:
             names = dict(function.__globals__)
             for name in function.__code__.co_names:
-                if inspect.isfunction(names.get(name)) and names[name] in _CALLABLE_IN_LOOPS:
+                if inspect.isfunction(names.get(name)) and names[name] in _OPTIONS:
                     names[name] = self(names[name])
             changed = any(names[name] is not old for name, old in function.__globals__.items())
-            relinked = FunctionType(function.__code__, names)
-            self._linked[function] = in_loops(relinked, may_allocate=True) if changed else function
+            linked = FunctionType(function.__code__, names) if changed else function
+            self._linked[function], _OPTIONS[linked] = linked, _OPTIONS.get(function, {})
         return cast(F, self._linked[function])
 
-    def compiled(self, loop: F, any_order: bool = False) -> F:
-        """`loop`, which must make no array, as machine code. `any_order` frees its sums' order."""
-        if loop not in self._compiled:
-            linked = self(loop)
-            self._compiled[loop] = _compile(linked, any_order, is_ours=linked is loop)
-        return cast(F, self._compiled[loop])
-
-    def shared_by_copies(self) -> list[object]:
-        return [self, *self._compiled.values()]
+    def compiled(self, loop: F) -> F:
+        """`loop` as machine code."""
+        linked = self(loop)
+        return _compile(linked, is_ours=linked is loop)
 
 
 def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,6 +85,8 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     Numba keeps the values that a function's globals had when it first met it, so each machine
     needs a function that it has not met.
     """
+    import numba
+
     ours = inspect.signature(_LAWS[name])
     wanted, returns = list(ours.parameters), ours.return_annotation
     if not inspect.isfunction(function) or function.__code__.co_argcount != len(wanted):
@@ -92,6 +96,8 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     )
     try:
         compiled = numba.njit((numba.float64,) * len(wanted))(fresh)
+        if compiled is fresh:  # NUMBA_DISABLE_JIT
+            return fresh
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError):
         raise InputError(
             f"laws: {name} cannot be compiled. Keep it to arithmetic on its arguments, "
@@ -116,33 +122,44 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @functools.cache
-def _compile(loop: F, any_order: bool, is_ours: bool) -> F:
+def _compile(loop: F, is_ours: bool) -> F:
+    import numba
+
+    for function in list(_OPTIONS):
+        _register(function)
     users_folder = numba.config.CACHE_DIR
-    base = Path(users_folder) if users_folder else platformdirs.user_cache_path("mark1")
-    folder = base / _source_digest()
+    base = Path(users_folder, "mark1") if users_folder else platformdirs.user_cache_path("mark1")
+    folder = _cache_folder(base)
     numba.config.CACHE_DIR = str(folder)
     try:
-        fastmath = {"reassoc"} if any_order else False
-        options = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": fastmath}
-        cache = is_ours and _is_writable(folder)
-        return cast(F, numba.njit(cache=cache, _nrt=not is_ours, **options)(loop))
+        return cast(F, numba.njit(cache=is_ours and bool(folder), error_model="numpy")(loop))
     finally:
         numba.config.CACHE_DIR = users_folder
 
 
-def _is_writable(folder: Path) -> bool:
-    """If not, Numba would cache beside the source, with no digest, or fail if it cannot."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return False
-    return True
+@functools.cache
+def _register(function: Callable[..., Any]) -> None:
+    from numba.extending import register_jitable
+
+    register_jitable(**_OPTIONS[function])(function)
 
 
 @functools.cache
-def _source_digest() -> str:
-    """Numba watches only a loop's own file, so an edited law would leave stale code in use."""
+def _cache_folder(base: Path) -> Path | None:
+    """A folder for this source's machine code, if one can be written. Stale ones are removed.
+
+    Numba watches only a loop's own file, so by itself it would run stale code after a law's edit.
+    """
     package = Path(__file__).parents[1]
     sources = sorted([*package.glob("devices/*.py"), *package.glob("machine/*.py")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    folder = base / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        folder.touch()
+        for other in base.glob("[0-9a-f]" * 16):
+            if other.stat().st_mtime < time.time() - KEEP_UNUSED_S:
+                shutil.rmtree(other, ignore_errors=True)
+    except OSError:
+        return None
+    return folder

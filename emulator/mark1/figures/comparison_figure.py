@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import time_unit
 from mark1.studies.attribution import has_acted
 from mark1.studies.comparison import Comparison

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
 from mark1.figures.trace_figure import colour_bar
 from mark1.machine.a_loops import SIGNAL
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import counted
 from mark1.probes.causes import A_CAUSES, S_CAUSES
 from mark1.probes.explaining import Findings

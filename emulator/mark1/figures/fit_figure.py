@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from mark1.figures.data_sheet import plain_log_ticks
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.parts.cell_fit import CellFit, steady_ohms
 from mark1.parts.part_card import rms_fraction, rounded
 from mark1.parts.readings import Readings

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, Sheet, styled
 from mark1.figures.trace_figure import STATES, label_panel
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.probes import Recording, Trace
 from mark1.probes.explaining import Findings
 from mark1.probes.path import Path

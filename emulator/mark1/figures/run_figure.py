@@ -83,14 +83,14 @@ def _time_spent(axes: Axes, run: Outcome) -> None:
 
 
 def _pot_positions(axes: Axes, run: Outcome) -> None:
-    pots = run.machine.pots
-    positions, half = pots.parts["position"][pots.parts["fitted"]], pots.half_travel
+    positions = run.weights[run.settings.fitted_pots(run.setup.coding.in_use)]
+    half = run.settings.half_travel
     reach = max(half, np.abs(positions).max())
     # One bin a step, centred on whole steps, unless that makes too few or too many.
     width = math.ceil(reach / 50) if reach >= 8 else 1 / math.ceil(8 / reach)
     bins = math.ceil(reach / width)
     axes.hist(positions, list(width * (np.arange(-bins, bins + 2) - 0.5)), color=ANALOG)
-    has_stops = "end_stops" in run.machine.settings.effects
+    has_stops = "end_stops" in run.settings.effects
     share = percent(run.summary["saturated_fraction"])
     note = f"end stops: {share} of pots" if has_stops else "ends of the track (no stops)"
     axes.axvline(-half, color=ALERT, linestyle="--", label=note)

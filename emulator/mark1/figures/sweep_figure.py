@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, SERIES, Sheet, styled
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import percent
 from mark1.settings import DESCRIPTIONS
 from mark1.studies.grid import check_view

@@ -7,7 +7,7 @@ import numpy as np
 
 from mark1.devices.meter import needle
 from mark1.frontpanel.stage import Stage, Take
-from mark1.machine.bank import Records
+from mark1.arrays import Records
 from mark1.runs import Setup
 from mark1.runs.manual import Logbook
 from mark1.runs.measuring import examine

@@ -14,7 +14,7 @@ from mark1.frontpanel.hand import Card, Hand
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.routine import Routine, Speed
 from mark1.frontpanel.scope import Part, check_part
-from mark1.machine.camera import Picture
+from mark1.arrays import Picture
 from mark1.runs import Setup
 
 ENCORE_TRIALS = 2000

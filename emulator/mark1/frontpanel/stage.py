@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from mark1.machine import Machine
-from mark1.machine.bank import Records
-from mark1.machine.camera import Picture
-from mark1.machine.clock import ticks
+from mark1.arrays import Records
+from mark1.arrays import Picture
+from mark1.clock import ticks
 from mark1.machine.machine import as_picture
 from mark1.runs import Setup, schedule
 from mark1.runs.manual import Logbook, reopened

@@ -16,8 +16,8 @@ from mark1.frontpanel.hand import Hand
 from mark1.frontpanel.routine import Routine
 from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
-from mark1.machine.bank import Records
-from mark1.machine.clock import TICKS_PER_S
+from mark1.arrays import Records
+from mark1.clock import TICKS_PER_S
 from mark1.runs import Setup
 from mark1.streams import stream
 

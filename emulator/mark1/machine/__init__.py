@@ -1,8 +1,13 @@
 """The machine: a bank for each kind of part, in the order of a card's way through them.
 
-camera > cells > s_units > plugboard > a_units > reinforcement > pots > r_units
+camera > cells > s_units > plugboard > a_units > reinforcement > pots > r_units > meters
+
+Outward it has controls and signals, which are `Machine`'s methods. Its arrays are private.
 """
 
-from mark1.machine.machine import Machine
+from mark1.machine.course import Curves, Steps
+from mark1.machine.machine import Machine, Process, part_of_circuit
+from mark1.machine.solution import Solution
+from mark1.machine.tolerances import Tolerances
 
-__all__ = ["Machine"]
+__all__ = ["Curves", "Machine", "Process", "Solution", "Steps", "Tolerances", "part_of_circuit"]

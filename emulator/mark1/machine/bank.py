@@ -1,50 +1,66 @@
-"""What all banks have in common. A bank holds every part of one kind, a record for each."""
+"""What all banks have in common. A bank holds every part of one kind."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.machine.clock import Interval
+from mark1.arrays import Floats, State
+from mark1.devices.compiling import Laws
+from mark1.machine.rows import Moment
+from mark1.machine.tolerances import Tolerances
 from mark1.settings import Settings
-from mark1.streams import stream
-
-# A structured array: `records["coil"]` in NumPy, and `records[i].coil` in a compiled loop.
-Records = NDArray[Any]
-Floats = NDArray[np.float64]
-State = dict[str, NDArray[Any]]
 
 
-def record(floats: str, ints: str = "", flags: str = "") -> np.dtype[Any]:
-    kinds = ((floats, "f8"), (ints, "i4"), (flags, "?"))
-    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
+class Build:
+    """What stays with a machine for life. `in_use` counts the R-units that are switched on.
+
+    Cords are sorted by cell: cell i has those from `first_cord[i]` to `first_cord[i + 1]`.
+    """
+
+    def __init__(
+        self, settings: Settings, plugboard: NDArray[np.int8], seed: int, in_use: int, laws: Laws
+    ) -> None:
+        self.plugboard, self.in_use, self.laws = plugboard, in_use, laws
+        self.cord_cells, units = np.divmod(np.flatnonzero(plugboard.T != 0), len(plugboard))
+        self.cord_units, self.cord_signs = units.astype(np.uint32), plugboard[units, self.cord_cells]
+        cells = np.arange(settings.cell_count + 1)
+        self.first_cord = np.searchsorted(self.cord_cells, cells).astype(np.uint32)
+        self.tolerances = Tolerances.draw(settings.effective, seed, len(units))
+        self.fitted = settings.fitted_pots(in_use).T
+        # An S relay switches three times in a stretch at most, and each may flip its A-units.
+        most = 6 * len(units) + 3 * settings.source_count + 5 * settings.cell_count + 1
+        self.switchings = np.empty((most, 4))
 
 
-def spread(seed: int, name: str, shape: int | tuple[int, ...], deviation: float) -> Floats:
-    """Log-normal factors about 1, from a stream of their own; exactly 1 if `deviation` is 0."""
-    if not deviation:
-        return np.ones(shape)
-    return np.exp(deviation * stream(seed, name).standard_normal(shape))
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What the banks of one circuit share. `settings` are the effective ones.
+
+    `saved` is the state that the circuit was made from, faults included.
+    """
+
+    build: Build
+    settings: Settings
+    saved: State
+    parts: Floats
+    knobs: Floats
 
 
 class Bank:
-    """`STATE` names the fields of `parts` that a snapshot keeps; `tune` derives all the others."""
+    """A bank fills in its share of the frame as it is made, and never changes afterwards.
 
-    STATE: ClassVar[tuple[str, ...]]
-    parts: Records
+    It has a method for each of its signals, such as `on(solution)`, which gives every part's value
+    at the solution's end. One that can change within a stretch has a second, such as
+    `on_course(solution, parts)`.
+    """
 
-    def tune(self, settings: Settings) -> None:
-        """Take up changed controls, faults or state. `settings` are the effective ones."""
-        raise NotImplementedError
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.settings, self.laws = frame, frame.settings, frame.build.laws
 
-    def advance(self, interval: Interval) -> None:
-        """Solve the interval, which the banks before this one have solved already."""
-        raise NotImplementedError
+    def load(self, rows: Floats) -> None:
+        """Put the frame's saved state into `rows`."""
 
-    def state(self) -> State:
-        return {field: self.parts[field].copy() for field in self.STATE}
-
-    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        for field in self.STATE:
-            self.parts[field] = state[field]
+    def save(self, moment: Moment) -> State:
+        """What has changed since `load`, under the names that snapshots use."""
+        return {}

@@ -1,123 +1,143 @@
 """The retina of cadmium-sulphide cells."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mark1.arrays import Floats, Indices, State
 from mark1.devices import cds_cell
 from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens
-from mark1.devices.compiling import Laws, in_loops
-from mark1.machine.bank import Bank, Floats, Records, record, spread
-from mark1.machine.camera import LUX, Camera
-from mark1.machine.clock import TICKS_PER_S, Interval
-from mark1.settings import Settings
+from mark1.devices.compiling import in_loops
+from mark1.machine import rows as at
+from mark1.machine.bank import Bank, Frame
+from mark1.machine.course import Curves, Steps
+from mark1.machine.rows import AT_LIGHT, CARRIERS, FALL_TAU, HISTORY, LUX, RISE_TAU, STEADY, Moment
 
-# Carrier levels: `at_start` of the interval, `at_light` when its dark part ends, `carriers` at its
-# end, and `steady` where the card's light would hold them. `history` runs from 0 to 1.
-CELL = record("carriers at_start at_light steady history rise_tau fall_tau", flags="dead")
+if TYPE_CHECKING:
+    from mark1.machine.solution import Solution
 
 
 class Cells(Bank):
-    STATE = ("carriers", "history", "dead")
+    """A cell's state is its carrier level, and its light history, which runs from 0 to 1."""
 
-    def __init__(self, settings: Settings, seed: int, laws: Laws, camera: Camera) -> None:
-        cells, count = settings.cells, settings.cell_count
-        self.camera, self.laws = camera, laws
-        self.parts = np.zeros(count, CELL)
-        lag = spread(seed, "cell_lag", count, cells.lag_spread_fraction)
-        self.parts["rise_tau"] = cells.rise_tau_s * lag
-        self.parts["fall_tau"] = cells.fall_tau_s * lag
-        self.gamma = cells.gamma * spread(seed, "cell_gamma", count, cells.gamma_spread_fraction)
-        self.dark_siemens = 1 / cells.dark_ohms
-        self._siemens_at_25_c = cds_cell.lit_siemens(cells.at_10_lx_ohms, cells.dark_ohms) / spread(
-            seed, "cell_resistance", count, cells.resistance_spread_fraction
-        )
-        self._per_c = cells.resistance_per_c
-        self._dulling = cds_cell.dulling(cells.history_ratio, cells.gamma)
-        self._history_tau = float(cells.history_tau_s)
-        self.new_light = False
-        self._advance = laws.compiled(advance)
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame)
+        cells, drawn = frame.settings.cells, frame.build.tolerances
+        self.count = frame.settings.cell_count
+        frame.parts[RISE_TAU, : self.count] = cells.rise_tau_s * drawn.cell_lag
+        frame.parts[FALL_TAU, : self.count] = cells.fall_tau_s * drawn.cell_lag
+        frame.knobs[at.DULLING] = cds_cell.dulling(cells.history_ratio, cells.gamma)
+        frame.knobs[at.HISTORY_TAU] = cells.history_tau_s
+        self.gamma, self.dark_siemens = cells.gamma * drawn.cell_gamma, 1 / cells.dark_ohms
+        self.alive = ~frame.saved["cells.dead"]
+        self.lit_siemens = self.lit_siemens_at(frame.settings.room.temperature_c) * self.alive
 
-    def tune(self, settings: Settings) -> None:
-        self.camera.tune(settings)
-        self.lit_siemens = self.lit_siemens_at(settings.room.temperature_c) * ~self.parts["dead"]
+    def load(self, rows: Floats) -> None:
+        rows[CARRIERS, : self.count] = self.frame.saved["cells.carriers"]
+        rows[HISTORY, : self.count] = self.frame.saved["cells.history"]
 
-    def advance(self, interval: Interval) -> None:
-        new_light, self.new_light = self.new_light and interval.lit, False
-        if new_light:
-            self.camera.expose(interval.start_tick / TICKS_PER_S + interval.dark_s)
-        self._advance(
-            self.parts,
-            self.camera.planes,
-            interval.dark_s,
-            interval.span_s,
-            interval.lit,
-            new_light,
-            self._dulling,
-            self._history_tau,
-        )
+    def save(self, moment: Moment) -> State:
+        carriers, history = moment.rows[[CARRIERS, HISTORY], : self.count]
+        return {"cells.carriers": carriers, "cells.history": history}
 
     def lit_siemens_at(self, temperature_c: float) -> Floats:
-        return self._siemens_at_25_c * cds_cell.temperature_factor(temperature_c, self._per_c)
+        cells, drawn = self.settings.cells, self.frame.build.tolerances
+        at_25_c = cds_cell.lit_siemens(cells.at_10_lx_ohms, cells.dark_ohms) / drawn.cell_ohms
+        return at_25_c * cds_cell.temperature_factor(temperature_c, cells.resistance_per_c)
 
-    def siemens(self, carriers: Floats) -> Floats:
-        """The cells' conductances at these carrier levels; cells run along the last axis."""
-        return self.laws(cell_siemens)(carriers, self.lit_siemens, self.dark_siemens, self.gamma)
+    def siemens(self, carriers: Floats, parts: Any = slice(None)) -> Floats:
+        """The conductances of `parts` at these carrier levels; cells run along the last axis."""
+        own = self.lit_siemens[parts], self.dark_siemens, self.gamma[parts]
+        return self.laws(cell_siemens)(carriers, *own)
 
-    def carriers_during(
-        self, interval: Interval, times: Floats, which: Any = slice(None)
-    ) -> Floats:
-        """Carrier levels at `times` in the interval just solved: times x cells."""
-        cells = np.ascontiguousarray(self.parts[which])
+    def carriers(self, solution: "Solution") -> Floats:
+        return solution.end.rows[CARRIERS, : self.count]
+
+    def carriers_at(self, solution: "Solution", times: Floats, parts: Any = None) -> Floats:
+        """Times x parts, which by default are all."""
+        cells = np.arange(self.count) if parts is None else parts
         levels = np.empty((len(times), len(cells)))
-        dark_s = interval.dark_s if interval.lit else math.inf
-        self.laws.compiled(sample)(cells, dark_s, times, levels)
+        dark_s = solution.dark_s if solution.is_lit else math.inf
+        rows = solution.start.rows, solution.end.rows
+        self.laws.compiled(sample)(self.frame.parts, *rows, cells, dark_s, times, levels)
         return levels
+
+    def carriers_course(self, solution: "Solution", parts: Any = None) -> Curves:
+        times = solution.light_times
+        # A cell with no lag jumps as the card comes, so the dark part ends just before that.
+        asked = np.where(np.diff(times, append=np.inf) > 0, times, np.nextafter(times, 0))
+        return Curves(times, self.carriers_at(solution, asked, parts))
+
+    def lux(self, solution: "Solution") -> Floats:
+        return solution.end.rows[LUX, : self.count] if solution.is_lit else np.zeros(self.count)
+
+    def lux_course(self, solution: "Solution", parts: Indices) -> Steps:
+        return solution.dark_then(np.zeros(len(parts)), self.lux(solution)[parts])
+
+    def ohms(self, solution: "Solution") -> Floats:
+        return 1 / self.siemens(self.carriers(solution))
+
+    def ohms_course(self, solution: "Solution", parts: Indices) -> Curves:
+        times, carriers = self.carriers_course(solution, parts)
+        return Curves(times, 1 / self.siemens(carriers, parts))
 
 
 @in_loops
-def lit_tau(cell: Any) -> float:
-    return float(cell.rise_tau if cell.steady > cell.at_light else cell.fall_tau)
+def lit_carriers(start: float, steady: float, time: float, rise: float, fall: float) -> float:
+    return cell_carriers(start, steady, time, rise if steady > start else fall)
 
 
-def advance(
-    cells: Records,
-    planes: Floats,
+@in_loops
+def meet_light(knobs: Floats, start: Floats, end: Floats, count: int, dark_s: float) -> None:
+    """Fill in STEADY. History changes over hours, so it is held for as long as the light is."""
+    dulling, rested = knobs[at.DULLING], math.exp(-dark_s / knobs[at.HISTORY_TAU])
+    for cell in range(count):
+        light = end[LUX, cell] * (1 / REFERENCE_LUX)
+        end[STEADY, cell] = math.sqrt(light * (1 - dulling * (start[HISTORY, cell] * rested)))
+
+
+@in_loops
+def advance_cells(
+    parts: Floats,
+    knobs: Floats,
+    start: Floats,
+    end: Floats,
+    count: int,
     dark_s: float,
-    span_s: float,
+    lit_s: float,
     lit: bool,
-    new_light: bool,
-    dulling: float,
-    history_tau: float,
 ) -> None:
-    lit_s = span_s - dark_s
-    rested = math.exp(-dark_s / history_tau)
-    adapted = -math.expm1(-lit_s / history_tau)
-    for index in range(len(cells)):
-        cell = cells[index]
-        level = cell.at_start = cell.carriers
-        if dark_s > 0:
-            level = cell_carriers(level, 0.0, dark_s, cell.fall_tau)
-        cell.at_light = level
-        cell.history *= rested
-        if lit:
-            light = planes[LUX, index] * (1 / REFERENCE_LUX)
-            # History changes over hours, so it is held for as long as a card is in place.
-            if new_light:
-                cell.steady = math.sqrt(light * (1 - dulling * cell.history))
-            level = cell_carriers(level, cell.steady, lit_s, lit_tau(cell))
-            cell.history += adapted * (min(light, 1.0) - cell.history)
-        cell.carriers = level
+    """Take every cell through the dark, and then through the light."""
+    rested = math.exp(-dark_s / knobs[at.HISTORY_TAU])
+    adapted = -math.expm1(-lit_s / knobs[at.HISTORY_TAU])
+    fades = dark_s > 0 or not lit
+    for cell in range(count):
+        level, history = start[CARRIERS, cell], start[HISTORY, cell] * rested
+        if fades:
+            level = cell_carriers(level, 0.0, dark_s, parts[FALL_TAU, cell])
+        end[AT_LIGHT, cell] = end[CARRIERS, cell] = level
+        light = end[LUX, cell] * (1 / REFERENCE_LUX)
+        end[HISTORY, cell] = history + adapted * ((light if light < 1 else 1.0) - history)
+    for cell in range(count if lit else 0):
+        rise, fall = parts[RISE_TAU, cell], parts[FALL_TAU, cell]
+        end[CARRIERS, cell] = lit_carriers(end[AT_LIGHT, cell], end[STEADY, cell], lit_s, rise, fall)
 
 
-def sample(cells: Records, dark_s: float, times: Floats, levels: Floats) -> None:
+def sample(
+    parts: Floats,
+    start: Floats,
+    end: Floats,
+    cells: Indices,
+    dark_s: float,
+    times: Floats,
+    levels: Floats,
+) -> None:
     for row in range(len(times)):
-        time = times[row]
-        for index in range(len(cells)):
-            cell = cells[index]
-            if time < dark_s:
-                level = cell_carriers(cell.at_start, 0.0, time, cell.fall_tau)
-            else:
-                level = cell_carriers(cell.at_light, cell.steady, time - dark_s, lit_tau(cell))
-            levels[row, index] = level
+        for column in range(len(cells)):
+            cell, time = cells[column], times[row]
+            first, steady = start[CARRIERS, cell], 0.0
+            if time >= dark_s:
+                first, steady, time = end[AT_LIGHT, cell], end[STEADY, cell], time - dark_s
+            rise, fall = parts[RISE_TAU, cell], parts[FALL_TAU, cell]
+            levels[row, column] = lit_carriers(first, steady, time, rise, fall)

@@ -18,6 +18,16 @@ FAULTS = {
     "jam_motors": "[A-unit, R-unit]",
     "open_wipers": "[A-unit, R-unit]",
 }
+# Where `Machine.state` keeps each fault.
+_FIELDS = {
+    "kill_cells": "cells.dead",
+    "stick_s_relays": "s_units.stuck",
+    "pull_cords": "a_units.pulled",
+    "pull_a_units": "a_units.stuck",
+    "stick_a_relays": "a_units.stuck",
+    "jam_motors": "pots.jammed",
+    "open_wipers": "pots.open_wiper",
+}
 
 
 def candidates(machine: Machine, fault: str) -> NDArray[np.bool_]:
@@ -31,7 +41,7 @@ def candidates(machine: Machine, fault: str) -> NDArray[np.bool_]:
     if fault == "pull_cords":
         return np.asarray(machine.plugboard != 0)
     if fault in ("jam_motors", "open_wipers"):
-        return np.asarray(machine.pots.parts["fitted"].T)
+        return machine.settings.fitted_pots(machine.in_use)
     return np.ones(len(machine.plugboard), bool)
 
 
@@ -59,32 +69,28 @@ def choose(machine: Machine, fault: str, parts: ArrayLike) -> NDArray[np.bool_]:
 def damage(machine: Machine, fault: str, parts: ArrayLike, closed: bool = False) -> None:
     """Give `parts` a fault, now. `closed` is the position in which a relay sticks."""
     chosen = choose(machine, fault, parts)
-    machine.catch_up()
-    a_units = machine.a_units
-    if fault == "kill_cells":
-        machine.cells.parts["dead"] |= chosen.ravel()
-    elif fault == "pull_cords":
-        a_units.pulled |= chosen[a_units.cords["unit"], a_units.cords["cell"]]
-    elif fault in ("jam_motors", "open_wipers"):
-        machine.pots.parts["jammed" if fault == "jam_motors" else "open_wiper"] |= chosen.T
-    else:
-        relays = (machine.s_units if fault == "stick_s_relays" else a_units).parts[: len(chosen)]
-        relays["stuck"] |= chosen
-        relays["on"][chosen] = closed
-    machine.tune()
+    state, field = machine.state(), _FIELDS[fault]
+    if fault == "pull_cords":
+        chosen = chosen.T[machine.plugboard.T != 0]
+    struck = np.zeros_like(state[field])
+    struck.flat[: chosen.size] = (chosen.T if field.startswith("pots") else chosen).ravel()
+    fields = {field: state[field] | struck}
+    if field.endswith("stuck"):
+        contact = field.replace("stuck", "on")
+        fields[contact] = np.where(struck, closed, state[contact])
+    machine.alter(fields)
 
 
 def repair(machine: Machine) -> None:
     """Mend every fault."""
-    machine.catch_up()
-    machine.cells.parts["dead"] = machine.a_units.pulled[:] = False
-    machine.s_units.parts["stuck"] = machine.a_units.parts["stuck"] = False
-    machine.pots.parts["jammed"] = machine.pots.parts["open_wiper"] = False
-    machine.tune()
+    _clear(machine, _FIELDS.values())
 
 
 def zero_pots(machine: Machine) -> None:
     """Turn every pot back to its centre, by hand."""
-    machine.catch_up()
-    machine.pots.parts["position"] = machine.pots.parts["slack"] = 0
-    machine.tune()
+    _clear(machine, ["pots.position", "pots.slack"])
+
+
+def _clear(machine: Machine, fields: Iterable[str]) -> None:
+    state = machine.state()
+    machine.alter({field: np.zeros_like(state[field]) for field in fields})

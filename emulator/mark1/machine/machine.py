@@ -1,66 +1,72 @@
-"""The machine: its banks as SimPy processes on one clock, and the controls that work it.
-
-Between two readings the light is piecewise constant, so each bank solves the whole stretch in one
-go and wakes the next. Wakings are urgent events: no other process sees a half-solved machine.
-"""
+"""The machine on SimPy's clock: the controls that work it, and the signals that show it."""
 
 import copy
-import weakref
+import functools
+import math
 from collections.abc import Callable, Generator, Mapping
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import simpy
 from numpy.typing import NDArray
-from simpy.events import URGENT
 
+from mark1.arrays import Floats, Picture, State
+from mark1.clock import TICKS_PER_S, ticks
 from mark1.devices.compiling import Laws
-from mark1.errors import InputError
-from mark1.machine.a_units import AUnits
-from mark1.machine.bank import Bank, Floats, State
-from mark1.machine.camera import Camera, Picture
-from mark1.machine.cells import Cells
-from mark1.machine.clock import TICKS_PER_S, Interval, Line, ticks
-from mark1.machine.plugboard import Cords
-from mark1.machine.pots import Pots
-from mark1.machine.r_units import RUnits
-from mark1.machine.s_units import SUnits
+from mark1.errors import InputError, brief, whole_number
+from mark1.machine.bank import Build
+from mark1.machine.circuit import Circuit, new_state
+from mark1.machine.listening import Listening
+from mark1.machine.past import Past
+from mark1.machine.reinforcement import Key
+from mark1.machine.rows import LUX, POWERED, STEADY, VOLTS, Moment
+from mark1.machine.solution import Solution
+from mark1.machine.stretch import Card, Stretch
+from mark1.machine.tolerances import Tolerances
+from mark1.machine.views import CameraView, PotsView, RUnitsView
 from mark1.settings import Settings, check_live
 
 Process = Generator[simpy.Event, Any, None]
+P = TypeVar("P", bound=Callable[["Machine"], Process])
+# More wakings than this at one tick are a loop that would never let the clock go on.
+MOST_AT_AN_INSTANT = 300_000
+
+
+def part_of_circuit(process: P) -> P:
+    """Mark a process that belongs to the machine, so that it also runs while cards are tested."""
+    vars(process)["part_of_circuit"] = True
+    return process
 
 
 class Machine:
     """`seed` draws the parts' tolerances. `in_use` is the number of R-units that are switched on.
 
-    Each of `observers` is called with the machine when an interval has been solved; the banks then
-    hold all that happened in `interval`.
+    It starts at tick `now` in `state`, or else new. Each of `observers` is handed the `Solution` of
+    every stretch as an input ends it.
     """
 
     def __init__(
-        self, settings: Settings, plugboard: Cords, seed: int, in_use: int, laws: Laws | None = None
+        self,
+        settings: Settings,
+        plugboard: NDArray[np.int8],
+        seed: int,
+        in_use: int,
+        laws: Laws | None = None,
+        state: Mapping[str, NDArray[Any]] | None = None,
+        now: int = 0,
     ) -> None:
-        self.settings, self.plugboard, self.laws = settings, plugboard, laws or Laws()
-        built = settings.effective
-        self.camera = Camera(built, seed, self.laws)
-        self.cells = Cells(built, seed, self.laws, self.camera)
-        self.s_units = SUnits(built, seed, self.laws, self.cells)
-        self.a_units = AUnits(built, seed, self.laws, self.s_units, plugboard)
-        self.pots = Pots(built, seed, self.laws, self.a_units, in_use)
-        self.r_units = RUnits(built, seed, self.laws, self.pots)
-        self.observers: list[Callable[[Machine], None]] = []
-        self.interval = Interval()
-        self.key_held = False
-        self._lit_at: int | None = None
-        self._solved_to = 0
-        self.tune()
-        self._start_clock(0)
-
-    @property
-    def banks(self) -> dict[str, Bank]:
-        """The banks in the order that a signal passes them."""
-        names = ("cells", "s_units", "a_units", "pots", "r_units")
-        return {name: getattr(self, name) for name in names}
+        self.settings, self.plugboard, self.in_use = settings, plugboard, in_use
+        self.laws, self._shape = laws or Laws(), settings.shape
+        self._build = Build(settings, plugboard, seed, in_use, self.laws)
+        saved = new_state(self._build, settings)
+        if state:
+            saved = {name: state.get(name, array) for name, array in saved.items()}
+            _move_single_pots(saved, self._build, settings)
+        circuit = Circuit(self._build, settings, saved)
+        self.last_card: Card | None = None
+        self._own_processes: list[Callable[[Machine], Process]] = []
+        self.env = simpy.Environment(now)
+        self._start(Stretch(circuit, now, circuit.first), Past(in_use))
 
     @property
     def now(self) -> int:
@@ -71,159 +77,242 @@ class Machine:
         return self.now / TICKS_PER_S
 
     @property
-    def has_card(self) -> bool:
-        return self._lit_at is not None
+    def tolerances(self) -> Tolerances:
+        return self._build.tolerances
 
-    def retina_weights(self) -> Floats:
-        """Each R-unit's weights summed back along the cords: R-units in use x rows x columns."""
-        return np.array([self.retina_weights_of(r) for r in range(self.pots.in_use)])
+    # Controls.
 
-    def retina_weights_of(self, r: int) -> Floats:
-        cords, signs = self.a_units.cords, self.a_units.cord_signs
-        carried = self.pots.parts["position"][r, cords["unit"]] * signs
-        totals = np.bincount(cords["cell"], carried, self.settings.cell_count)
-        return totals.astype(float).reshape(self.settings.shape)
+    @property
+    def picture(self) -> Picture | None:
+        """The card in the holder."""
+        return self._stretch.card[0] if self._stretch.card else None
 
-    # The operator's controls.
+    @property
+    def key_held(self) -> bool:
+        return self._stretch.key is not None
 
     def insert_card(self, picture: Picture, shift: tuple[float, float] = (0.0, 0.0)) -> None:
-        """Put a card in the holder, or set it on the switches."""
-        if self._lit_at is not None:
+        """Put a card in the holder, `shift` cells down and across, or set it on the switches."""
+        if picture.shape != self._shape or picture.dtype.char != "B":
+            raise InputError(
+                f"A card of shape {picture.shape} and type {picture.dtype}: it should be "
+                f"{self._shape}, in uint8 from 0 for black to 255 for white."
+            )
+        if self._stretch.card:
             self.remove_card()
-        self.camera.picture, self.camera.shift = picture, shift
-        self.cells.new_light = True
-        self._lit_at = self.env.now  # type: ignore[assignment]
+        stretch, now = self._stretch, self.env.now
+        self.last_card = stretch.card = picture, *shift, now  # type: ignore[assignment]
+        stretch.limit = now + (stretch.circuit.camera.sample_ticks or math.inf)
+        stretch.end_tick = -1
+        if self._listening:
+            self._listening.plan_again()
 
     def remove_card(self) -> None:
-        self.catch_up()
-        self._lit_at = None
-
-    def solve(self) -> simpy.Event:
-        """An event to wait on, after which every part is as it is now and the lamps can be read."""
-        self._open_interval()
-        self._solved.callbacks = []
-        self.env.schedule(self._first, URGENT)
-        return self._solved
+        old = self._stretch
+        if old.card:
+            self._next_stretch(None, old.key)
 
     def press_key(self, up: int, down: int) -> None:
         """Hold the key. `up` and `down` have a bit for each R-unit whose pots turn that way."""
-        self.catch_up()
-        self.pots.press(up, down)
-        self.key_held = True
+        if type(up) is not int or type(down) is not int or (up | down) >> self.in_use:
+            most = (1 << self.in_use) - 1
+            up, down = whole_number("up", up, 0, most), whole_number("down", down, 0, most)
+        old, now = self.stretch(), self.now
+        self._next_stretch(old.card, old.circuit.pots.press(now, old.at(now), up, down))
 
     def release_key(self) -> None:
-        self.catch_up()
-        self.key_held = False
+        if self._stretch.key:
+            self._next_stretch(self.stretch().card, None)
 
-    # For other processes.
-
-    def wait(self, seconds: float) -> simpy.Event:
-        """A timeout in seconds, which keeps the clock in whole ticks."""
-        if not 0 <= seconds < float("inf"):
-            raise InputError(f"wait({seconds!r}): a time must be finite, and 0 or more.")
-        return self.env.timeout(ticks(seconds))
-
-    def catch_up(self) -> None:
-        """Solve up to now at once, as a process must before it looks at a part or alters one."""
-        if self.env.now > self._solved_to:
-            self._open_interval()
-            for bank in self.banks.values():
-                if self.key_held or bank is not self.pots:
-                    bank.advance(self.interval)
-            self._tell_observers()
+    def draw_noise(self, start: int) -> None:
+        """Give the A-units new noise, from this place in their table."""
+        if self._stretch.tick != self.env.now:
+            self._next_stretch(self.stretch().card, self._stretch.key)
+        self._stretch.noise_at, self._stretch.end_tick = start, -1
+        if self._listening:
+            self._listening.plan_again()
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls, such as `{"lamps.volts": 100}`, as the machine runs."""
-        self.catch_up()
-        self.settings = check_live(values, self.settings, "change")
-        self.tune()
+        self.alter({}, check_live(values, self.settings, "change"))
 
-    def tune(self) -> None:
-        """Take up what was done to the settings or to the banks' parts."""
-        for bank in self.banks.values():
-            bank.tune(self.settings.effective)
-        self.cells.new_light = self.has_card
+    def alter(self, fields: State, settings: Settings | None = None) -> None:
+        """Give some fields of `state` new values, as a fault or a hand on the pots does."""
+        if self.stretch().tick != self.now:
+            self._next_stretch(self._stretch.card, self._stretch.key)
+        old, now = self._stretch, self.now
+        self.settings = settings or self.settings
+        circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
+        circuit.first.rows[[LUX, STEADY, POWERED]] = old.start.rows[[LUX, STEADY, POWERED]]
+        card, is_dimmed = old.card, circuit.camera.supply != old.circuit.camera.supply
+        if card and (is_dimmed or not self.settings.lamps.mains_samples):
+            card = *card[:3], now
+        self._stretch = Stretch(circuit, now, circuit.first, card, old.key, old.noise_at)
+        if self._listening:
+            self._listening.plan_again()
+
+    # Signals.
+
+    def read(self, signal: str) -> Any:
+        """A signal's value now: a float, or an array if the name selects many."""
+        return self.solution().read(signal)
+
+    def when(
+        self, signal: str, *, above: float | None = None, below: float | None = None
+    ) -> simpy.Event:
+        """An event for a signal's next change, or for its next passing `above` or `below` a level.
+
+        The name may select many. The event's value is the name of the one that moved.
+        """
+        self._listening = self._listening or Listening(self)
+        return self._listening.when(signal, above, below)
+
+    def reading(self) -> tuple[int, float]:
+        """What the operator notes: the lamps, as bits, and R-unit 0's voltage."""
+        stretch, now = self._stretch, self.env.now
+        if stretch.limit <= now:
+            stretch = self.stretch()
+        rows, _, lamps = stretch.at(now)  # type: ignore[arg-type]
+        return lamps, self.read("r[0].volts") if stretch.key else rows.item(VOLTS, 0)
+
+    def solution(self, tick: int | None = None) -> Solution:
+        """The stretch since the last input, up to now, or to `tick` if the inputs stay."""
+        stretch, now = self.stretch(), self.now
+        if tick is None or tick == now:
+            return Solution(stretch, now, stretch.at(now), self._past.needles)
+        return Solution(stretch, tick, stretch.solve(tick), self._past.needles)
+
+    @property
+    def camera(self) -> CameraView:
+        return CameraView(self)
+
+    @property
+    def pots(self) -> PotsView:
+        return PotsView(self)
+
+    @property
+    def r_units(self) -> RUnitsView:
+        return RUnitsView(self)
+
+    # For other processes.
+
+    def add_process(self, process: Callable[["Machine"], Process]) -> None:
+        """Start a generator function of the machine on its clock."""
+        if not callable(process) or not isinstance(steps := process(self), Generator):
+            raise InputError(
+                f"processes: {brief(process)} never yields. "
+                "Give a generator function, with `yield machine.wait(seconds)`."
+            )
+        self.env.process(steps)
+        if getattr(process, "part_of_circuit", False):
+            self._own_processes = [*self._own_processes, process]
+
+    def wait(self, seconds: float) -> simpy.Event:
+        """A timeout in seconds, which keeps the clock in whole ticks."""
+        if not (seconds == 0 or 0.5 / TICKS_PER_S < seconds < math.inf):
+            raise InputError(
+                f"wait({seconds!r}): a time must be finite, and 0 or at least the clock's tick "
+                "of 1e-6 s. To catch a switching, wait for machine.when(signal)."
+            )
+        if not seconds:
+            self.count_instant()
+        return self.env.timeout(ticks(seconds))
+
+    def count_instant(self) -> None:
+        """Note a waking that took no time."""
+        tick, count = self._instant
+        self._instant = self.now, count * (tick == self.now) + 1
+        if self._instant[1] > MOST_AT_AN_INSTANT:
+            raise InputError(
+                f"processes: a loop keeps the clock at {self.time_s:g} s, and would for ever. "
+                "Let it wait for a time that is not 0."
+            )
+
+    def catch_up(self) -> None:
+        """Solve the circuit up to now. Every reading does so by itself."""
+        self.stretch().at(self.now)
 
     # State.
 
     def state(self) -> State:
-        """All that the parts remember, between cards."""
-        return {
-            f"{name}.{field}": array
-            for name, bank in self.banks.items()
-            for field, array in bank.state().items()
-        }
+        """All that the parts remember between cards, faults included, but for the needles."""
+        stretch, now = self.stretch(), self.now
+        is_fresh = stretch.tick == now and stretch.card is None
+        return stretch.circuit.save(stretch.start if is_fresh else stretch.at(now))
 
-    def restore(self, state: Mapping[str, NDArray[Any]], now: int, settings: Settings) -> None:
-        """Become the machine that gave `state`, on a new clock that stands at tick `now`."""
-        for name, bank in self.banks.items():
-            fields = {key: state[f"{name}.{key}"] for key in bank.state()}
-            bank.restore(fields)
-        self.settings, self._solved_to, self._lit_at = settings, now, None
-        self.tune()
-        self._start_clock(now)
+    @property
+    def needles(self) -> Floats:
+        """Each needle's reading and speed, for the R-units in use, as the last input left them."""
+        return self._past.needles()
 
-    def copy(self) -> "Machine":
-        """The same machine at the same moment, on a clock of its own, with no observers."""
-        built = [self.settings, self.plugboard, self.a_units.noise, *self.laws.shared_by_copies()]
-        clock = [self.env, *self._lines]
-        kept: dict[int, Any] = {id(part): part for part in built + clock}
-        clone = copy.deepcopy(self, kept | {id(self.observers): []})
-        clone._start_clock(self.now)
+    @needles.setter
+    def needles(self, needles: Floats) -> None:
+        self._past.begin(needles)
+
+    def state_for_later(self) -> Callable[[], State]:
+        """A function that gives `state` as the last input left it. Until called, it costs nothing."""
+        return functools.partial(self._stretch.circuit.save, self._stretch.start)
+
+    def copy(self, with_processes: bool = True) -> "Machine":
+        """The same machine at the same moment, on a clock of its own.
+
+        It has no observers or listeners, and only the processes that are part of the circuit.
+        """
+        stretch, clone = self.stretch(), copy.copy(self)
+        clone.env = simpy.Environment(self.now)
+        clone._start(stretch.like(stretch.start), self._past.copy())
+        for process in self._own_processes if with_processes else ():
+            clone.env.process(process(clone))
         return clone
 
-    # The processes.
+    # Stretches.
 
-    def _open_interval(self) -> None:
-        start, now, lit_at, interval = self._solved_to, self.env.now, self._lit_at, self.interval
-        interval.start_tick = start
-        interval.span_s = (now - start) / TICKS_PER_S
-        interval.lit = lit_at is not None
-        interval.dark_s = (
-            interval.span_s if lit_at is None else max(lit_at - start, 0) / TICKS_PER_S
-        )
-        interval.key_held = self.key_held
-        interval.observed = bool(self.observers)
-        self._solved_to = now  # type: ignore[assignment]
+    def stretch(self) -> Stretch:
+        """The present stretch, once the light has followed the mains up to now."""
+        while self._stretch.limit <= self.env.now:
+            old, tick = self._stretch, int(self._stretch.limit)
+            assert old.card
+            card = *old.card[:3], tick
+            end = self._close(tick)
+            self._stretch = Stretch(old.circuit, tick, end, card, old.key, old.noise_at)
+        return self._stretch
 
-    def _start_clock(self, now: int) -> None:
-        self.env = env = simpy.Environment(now)
-        self._lines = [Line(env) for _ in range(6)]
-        cells, s_units, a_units, pots, r_units, solved = self._lines
-        self._first, self._solved = cells, solved
-        # SimPy's objects refer to one another in loops. These must not keep the machine's arrays
-        # alive until the garbage is collected, or a study's memory would grow with its runs.
-        machine = weakref.ref(self)
-        weakref.finalize(self, _end_processes, self._lines)
-        env.process(_bank_process(machine, "cells", cells, s_units, s_units))
-        env.process(_bank_process(machine, "s_units", s_units, a_units, a_units))
-        env.process(_bank_process(machine, "a_units", a_units, r_units, pots))
-        env.process(_bank_process(machine, "pots", pots, r_units, r_units))
-        env.process(_bank_process(machine, "r_units", r_units, solved, solved))
+    def _next_stretch(self, card: Card | None, key: Key | None) -> None:
+        now: int = self.env.now  # type: ignore[assignment]
+        old = self._stretch if self._stretch.limit > now else self.stretch()
+        # Inputs that follow one another at one tick make one change, unless a card came between.
+        has_passed = now > old.tick or (old.card and old.card[3] == now)
+        start = self._close(now) if has_passed else old.start
+        self._stretch = Stretch(old.circuit, now, start, card, key, old.noise_at)
+        if self._listening:
+            self._listening.plan_again()
 
-    def _tell_observers(self) -> None:
-        for observer in self.observers:
-            observer(self)
+    def _close(self, tick: int) -> Moment:
+        stretch = self._stretch
+        end = stretch.at(tick)
+        if self.observers:
+            solution = Solution(stretch, tick, end, self._past.needles)
+            for observer in self.observers:
+                observer(solution)
+            if "swing" in vars(solution):
+                self._past.begin(solution.swing[1])
+                return end
+        self._past.add(stretch)
+        return end
 
-
-def _bank_process(
-    machine: Callable[[], Any], name: str, own: Line, key_up: Line, key_down: Line
-) -> Process:
-    """When woken, solve the interval and wake the next bank."""
-    interval, bank, schedule = machine().interval, machine().banks[name], own.env.schedule
-    is_last = name == "r_units"
-    while True:
-        own.callbacks = []
-        yield own
-        bank.advance(interval)
-        if is_last and interval.observed:
-            machine()._tell_observers()
-        schedule(key_down if interval.key_held else key_up, URGENT)
+    def _start(self, stretch: Stretch, past: Past) -> None:
+        self._stretch, self._past, self._instant = stretch, past, (0, 0)
+        self._listening: Listening | None = None
+        self.observers: list[Callable[[Solution], None]] = []
 
 
-def _end_processes(lines: list[Line]) -> None:
-    for line in lines:
-        line.callbacks = []
+def _move_single_pots(saved: State, build: Build, settings: Settings) -> None:
+    """Under other labels a source's only pot goes to another bus, and takes its state with it."""
+    if settings.pots.layout == "per_a_unit":
+        single = np.arange(settings.source_count) < len(build.plugboard)
+        for name in ("pots.position", "pots.slack", "pots.jammed", "pots.open_wiper"):
+            moved = (build.fitted * saved[name].sum(axis=0)).astype(saved[name].dtype)
+            saved[name] = np.where(single, moved, saved[name])
 
 
 def as_picture(image: NDArray[Any]) -> Picture:

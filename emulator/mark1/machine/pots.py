@@ -1,209 +1,193 @@
 """The weights: pots turned by motors, through gears with play, between two end stops."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mark1.devices.compiling import Laws, in_loops
+from mark1.arrays import Floats, Indices, State
+from mark1.clock import TICKS_PER_S, ticks
 from mark1.devices.motor import motor_travel, through_backlash
 from mark1.devices.pot import nearest_turn, taper_error, wiper_ohms
-from mark1.machine.a_units import AUnits
-from mark1.machine.bank import Bank, Floats, Records, State, record, spread
-from mark1.machine.clock import TICKS_PER_S, Interval, ticks
-from mark1.machine.reinforcement import VALUE_SYSTEMS, latch
-from mark1.settings import Settings
-from mark1.streams import stream
+from mark1.machine import rows as at
+from mark1.machine.bank import Bank, Frame
+from mark1.machine.course import Curves, Steps, columns
+from mark1.machine.reinforcement import VALUE_SYSTEMS, Key, latch
+from mark1.machine.rows import CHANGE, ON, POSITION, POWERED, SINCE, SLACK, TIME, UNIT, A, Moment
 
-# Positions are in nominal steps from the centre, so an ideal machine's are whole numbers.
-# Resistances are in units of the nominal summing resistor.
-POT = record(
-    "position slack drive_closed drive_open speed linearity track summing",
-    flags="fitted jammed open_wiper",
-)
-GEARS = record("step_s half_travel stop play pitch asymmetry dead_time lag")
-# Planes of `Pots.feeds`: what each wiper gives its bus while its A relay is closed.
-CURRENT, LOAD = range(2)
+if TYPE_CHECKING:
+    from mark1.machine.solution import Solution
+
+NO_SWITCHINGS = np.zeros((0, 4))
+# Pots are also sampled as their own relays switch, unless there are more switchings than this.
+MOST_SWITCHINGS_SAMPLED = 24
 
 
 class Pots(Bank):
-    """`parts` is R-units x sources; `fitted` marks the pairs that have a pot in use."""
+    """Signals number a pot as source * R-units + R-unit. Those of idle R-units stand still."""
 
-    STATE = ("position", "slack", "jammed", "open_wiper")
-
-    def __init__(
-        self, settings: Settings, seed: int, laws: Laws, a_units: AUnits, in_use: int
-    ) -> None:
-        pots, r_units = settings.pots, settings.r_units
-        shape = (r_units.count, len(a_units.parts))
-        self.a_units, self.in_use = a_units, in_use
-        self.parts = parts = np.zeros(shape, POT)
-        parts["fitted"] = fitted_pairs(settings, shape, in_use)
-        # The sources with a single pot, whichever R-unit it serves.
-        self._single = slice(len(a_units.parts) - settings.controls.bias)
-        if pots.layout == "per_pair":
-            self._single = slice(0)
-        parts["speed"] = spread(seed, "speed_spread", shape, settings.motors.speed_spread_fraction)
-        parts["linearity"] = pots.linearity_fraction * stream(seed, "taper").uniform(-1, 1, shape)
-        parts["track"] = spread(seed, "track_spread", shape, pots.track_spread_fraction)
-        parts["track"] *= pots.track_ohms / r_units.summing_ohms
-        parts["summing"] = spread(seed, "summing_spread", shape, r_units.summing_spread_fraction)
-        self.gears = np.zeros(1, GEARS)
-        self.feeds = np.zeros((2, *shape))
-        # How long each source's motors have had their present drive.
-        self.powered_s = np.zeros(shape[1])
-        self.driven = 0
-        self._half_travel = 1.0
-        self._latch, self._advance = laws.compiled(latch), laws.compiled(advance)
-
-    def tune(self, settings: Settings) -> None:
-        pots, motors, gears = settings.pots, settings.motors, self.gears
-        step_ticks = ticks(settings.operator.reinforce_s)
-        half_travel = ticks(pots.travel_s) / step_ticks / 2
-        stop = half_travel if "end_stops" in settings.effects else np.inf
-        if half_travel != self._half_travel:
-            # A new pulse length changes the size of a step, and leaves each wiper where it is.
-            for field in ("position", "slack"):
-                self.parts[field] = self.parts[field] / self._half_travel * half_travel
-            self._half_travel = half_travel
-        self.parts["position"] = np.clip(self.parts["position"], -stop, stop)
-        gears["step_s"] = step_ticks / TICKS_PER_S
-        gears["half_travel"], gears["stop"] = half_travel, stop
-        gears["play"] = 2 * half_travel * motors.backlash_deg / pots.angle_deg
-        play = gears["play"][0]
-        self.parts["slack"] = np.clip(self.parts["slack"], -play / 2, play / 2)
-        gears["pitch"] = 2 * half_travel / pots.wire_turns if pots.wire_turns else 0
-        gears["asymmetry"] = motors.asymmetry_fraction
-        gears["dead_time"], gears["lag"] = motors.dead_time_s, motors.lag_s
-        controls = settings.controls
-        system = VALUE_SYSTEMS.index(controls.value_system)
-        self._controls = system, float(controls.beta_gain_fraction), float(controls.decay_fraction)
-        self._run(0, 0.0, 0, refresh=True)
-
-    def press(self, up: int, down: int) -> None:
-        """Power the motors of the R-units whose bits are set in `up` and `down`."""
-        sources = self.a_units
-        self.driven = self._latch(
-            self.parts, sources.levels, sources.is_graded, up, down, self.in_use, *self._controls
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame)
+        settings, knobs, saved, drawn = frame.settings, frame.knobs, frame.saved, frame.build.tolerances
+        pots, motors, controls = settings.pots, settings.motors, settings.controls
+        self.in_use, fitted = frame.build.in_use, frame.build.fitted
+        planes = (
+            fitted,
+            drawn.motor_speed * (fitted & ~saved["pots.jammed"]),
+            drawn.pot_linearity_fraction,
+            drawn.track_ohms * (pots.track_ohms / settings.r_units.summing_ohms),
+            drawn.summing_ohms,
+            fitted & ~saved["pots.open_wiper"],
         )
-        self.powered_s.fill(0)
+        self.parts = np.array([plane[: self.in_use] for plane in planes])
+        knobs[at.STEP_S] = ticks(settings.operator.reinforce_s) / TICKS_PER_S
+        knobs[at.HALF_TRAVEL] = half = settings.half_travel
+        knobs[at.STOP] = stop = half if "end_stops" in settings.effects else np.inf
+        knobs[at.PLAY] = play = 2 * half * motors.backlash_deg / pots.angle_deg
+        knobs[at.PITCH] = 2 * half / pots.wire_turns if pots.wire_turns else 0
+        knobs[at.ASYMMETRY] = motors.asymmetry_fraction
+        knobs[at.DEAD_TIME], knobs[at.LAG] = motors.dead_time_s, motors.lag_s
+        knobs[at.VALUE_SYSTEM] = VALUE_SYSTEMS.index(controls.value_system)
+        knobs[at.BETA_GAIN], knobs[at.DECAY] = controls.beta_gain_fraction, controls.decay_fraction
+        knobs[at.MOST_DRIVE] = motors.most_drive_ratio or np.inf
+        shafts = np.array([saved["pots.position"], saved["pots.slack"]])
+        if saved["pots.half_travel"] != half:
+            # A new pulse length changes the size of a step, and leaves each wiper where it is.
+            shafts = shafts / saved["pots.half_travel"] * half
+        reach = np.array([stop, play / 2])[:, None, None]
+        self._shafts = np.clip(shafts, -reach, reach)
+        self._latch, self._turn = self.laws.compiled(latch), self.laws.compiled(turn)
 
-    def advance(self, interval: Interval) -> None:
-        if interval.observed:
-            self.before = self.parts.copy(), self.powered_s.copy()
-        self._run(self.driven, interval.span_s, self.a_units.edge_count, refresh=False)
+    def loaded(self, rows: Floats) -> Floats:
+        """The pots as they were saved."""
+        pots = np.zeros((at.POT_PLANES, *self.parts.shape[1:]))
+        pots[[POSITION, SLACK]] = self._shafts[:, : self.in_use]
+        idle = self.parts, self.frame.knobs, np.zeros_like(pots[:2]), 0, True, rows, rows.copy()
+        self._turn(*idle, pots, NO_SWITCHINGS, 0.0, True)
+        return pots
 
-    def during(self, time_s: float) -> tuple[Records, Floats]:
-        """`parts` and `feeds` as they were at `time_s` in an observed interval of the key."""
-        # Records are copied field by field, and bytes ten times as fast.
-        pots, powered_s = (array.view(np.uint8).copy().view(array.dtype) for array in self.before)
-        feeds, sources = self.feeds.copy(), self.a_units
-        edges = sources.edges[: sources.edge_count]
-        edges = edges[edges["time"] <= time_s]
-        arguments = (sources.parts, edges, len(edges), powered_s, self.driven, float(time_s), True)
-        self._advance(pots[: self.in_use], self.gears, feeds, *arguments)
-        return pots, feeds
+    def save(self, moment: Moment) -> State:
+        position, slack = shafts = self._shafts.copy()
+        shafts[:, : self.in_use] = moment.pots[[POSITION, SLACK]]
+        half_travel = np.array(self.settings.half_travel)
+        return {"pots.position": position, "pots.slack": slack, "pots.half_travel": half_travel}
 
-    @property
-    def weights(self) -> Floats:
-        """Sources x R-units, in nominal steps."""
-        return np.ascontiguousarray(self.parts["position"].T)
+    def press(self, tick: int, moment: Moment, up: int, down: int) -> Key:
+        drives = np.empty((2, *self.parts.shape[1:]))
+        driven = self._latch(self.parts, self.frame.knobs, moment[0], moment[1], up, down, drives)
+        return Key(tick, driven, drives)
 
-    @property
-    def half_travel(self) -> float:
-        """Nominal steps from the centre to either end of the track."""
-        return self._half_travel
+    def turned(
+        self, key: Key, tick: int, start: Moment, end: Floats, edges: Floats, span_s: float
+    ) -> Floats:
+        """The pots `span_s` after `tick`. `edges` are the A relays' switchings until then."""
+        pots = start[1].copy()
+        power = self.parts, self.frame.knobs, key.drives, key.driven, key.tick == tick
+        self._turn(*power, start[0], end, pots, edges, span_s, False)
+        return pots
 
-    def at_stop(self) -> NDArray[np.bool_]:
-        return np.asarray(np.abs(self.parts["position"]) >= self.gears["stop"][0])
+    def during(self, solution: "Solution", times: Floats) -> Floats:
+        """The pots at each of `times` in a solved stretch."""
+        key, tick, start = solution.stretch.key, solution.stretch.tick, solution.start
+        if key is None:
+            return np.broadcast_to(start.pots, (len(times), *start.pots.shape))
+        edges, scratch = solution.switchings[A + ON], np.empty_like(start.rows)
+        passed = np.searchsorted(edges[:, TIME], times, "right").tolist()
+        moments = zip(passed, times.tolist(), strict=True)
+        return np.array([self.turned(key, tick, start, scratch, edges[:n], t) for n, t in moments])
 
-    def saturated_fraction(self) -> float:
-        return float(self.at_stop()[self.parts["fitted"]].mean())
+    def position(self, solution: "Solution") -> Floats:
+        return self.save(solution.end)["pots.position"].T.ravel()
 
-    def state(self) -> State:
-        return super().state() | {"half_travel": np.array(self._half_travel)}
+    def position_course(self, solution: "Solution", parts: Indices) -> Curves:
+        key, at_end = solution.stretch.key, self.position(solution)[parts]
+        sources, r = np.divmod(parts, self.settings.r_units.count)
+        if key is None or not (key.driven >> r & 1).any():
+            return Curves(np.array([0, solution.span_s]), np.array([at_end, at_end]))
+        (times, pots), edges = solution.turning, solution.switchings[A + ON]
+        own = edges[np.isin(edges[:, UNIT], sources), TIME]
+        if 0 < len(own) <= MOST_SWITCHINGS_SAMPLED:
+            own = np.minimum(np.append(own, own + self.frame.knobs[at.DEAD_TIME]), solution.span_s)
+            times, rows = np.unique(np.append(times, own), return_index=True)
+            pots = np.concatenate([pots, self.during(solution, own)])[rows]
+        in_use = r < self.in_use
+        return Curves(times, np.where(in_use, pots[:, POSITION, r * in_use, sources], at_end))
 
-    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        super().restore(state)
-        # Under other labels such a pot goes to another bus, and takes its position with it.
-        single = self.parts[:, self._single]
-        for field in self.STATE:
-            single[field] = single["fitted"] * single[field].sum(axis=0)
-        self._half_travel = float(state["half_travel"])
+    def motor(self, solution: "Solution") -> Floats:
+        idle, busy = self._drives(solution)
+        return np.where(solution.end.rows[A + ON, : len(idle), None], busy, idle).ravel()
 
-    def _run(self, driven: int, span_s: float, edge_count: int, refresh: bool) -> None:
-        sources = self.a_units
-        arguments = (sources.edges, edge_count, self.powered_s, driven, span_s, refresh)
-        self._advance(self.parts, self.gears, self.feeds, sources.parts, *arguments)
+    def motor_course(self, solution: "Solution", parts: Indices) -> Steps:
+        if solution.stretch.key is None:
+            return Steps(np.zeros(len(parts)))
+        drives, edges = self._drives(solution), solution.switchings[A + ON]
+        sources, r = np.divmod(parts, self.settings.r_units.count)
+        first = drives[solution.start.rows[A + ON, sources].astype(np.intp), sources, r]
+        units, closes = edges[:, UNIT].astype(np.intp), 1 * (edges[:, CHANGE] > 0)
+        places = columns(parts, drives[0].size).reshape(drives[0].shape)[units]
+        rows, r = np.nonzero((places >= 0) & (drives[0] != drives[1])[units])
+        return Steps(first, edges[rows, TIME], places[rows, r], drives[closes[rows], units[rows], r])
 
-
-def fitted_pairs(settings: Settings, shape: tuple[int, int], in_use: int) -> NDArray[np.bool_]:
-    """With one pot to a source, the R-units in use take the sources in turn."""
-    r, source = np.indices(shape)
-    fitted = r < in_use
-    if settings.pots.layout == "per_a_unit":
-        is_bias = settings.controls.bias & (source == shape[1] - 1)
-        fitted &= (source % in_use == r) | is_bias
-    return np.asarray(fitted)
-
-
-@in_loops
-def turn(pot: Any, gears: Any, closed: bool, steps: float) -> bool:
-    """Run a pot's motor for `steps` at the drive that its A relay passes. Say whether it ran."""
-    drive = pot.drive_closed if closed else pot.drive_open
-    if (drive == 0) | pot.jammed | (not pot.fitted):
-        return False
-    speed = pot.speed * (1 + (0.5 if drive > 0 else -0.5) * gears.asymmetry)
-    pot.slack, moved = through_backlash(pot.slack, drive * speed * steps, gears.play)
-    pot.position = min(max(pot.position + moved, -gears.stop), gears.stop)
-    return True
-
-
-@in_loops
-def feed(pot: Any, gears: Any) -> tuple[float, float]:
-    """A wiper's current into its bus, and its conductance."""
-    level = min(max(nearest_turn(pot.position, gears.pitch), -gears.stop), gears.stop)
-    place = min(max(level / gears.half_travel, -1.0), 1.0)
-    level += gears.half_travel * taper_error(place, pot.linearity)
-    load = (pot.fitted and not pot.open_wiper) / (pot.summing + wiper_ohms(place, pot.track))
-    return load * level, load
+    def _drives(self, solution: "Solution") -> Floats:
+        """Each motor's drive with its relay open, and with it closed: 2 x sources x R-units."""
+        key, drives = solution.stretch.key, np.zeros(self._shafts.shape)
+        for r in range(self.in_use):
+            if key and key.driven >> r & 1:
+                drives[:, r] += key.drives[:, r] * self.parts[at.FITTED, r]
+        return drives.transpose(0, 2, 1)
 
 
-def advance(
-    pots: Records,
-    all_gears: Records,
-    feeds: Floats,
-    relays: Records,
-    edges: Records,
-    edge_count: int,
-    powered_s: Floats,
+def turn(
+    parts: Floats,
+    knobs: Floats,
+    drives: Floats,
     driven: int,
+    is_new_press: bool,
+    start: Floats,
+    end: Floats,
+    pots: Floats,
+    edges: Floats,
     span_s: float,
-    refresh: bool,
+    feed_all: bool,
 ) -> None:
-    """Turn the driven pots through the interval. A motor starts afresh when its relay switches."""
-    gears = all_gears[0]
-    edge = 0
+    """Turn the driven `pots` through a stretch. A motor starts afresh when its relay switches.
+
+    CURRENT and LOAD are worked out for each pot that turns, or with `feed_all` for every pot.
+    """
+    count, stop, half_travel = pots.shape[2], knobs[at.STOP], knobs[at.HALF_TRAVEL]
+    dead_time, lag, step_s = knobs[at.DEAD_TIME], knobs[at.LAG], knobs[at.STEP_S]
+    asymmetry, play, pitch = knobs[at.ASYMMETRY], knobs[at.PLAY], knobs[at.PITCH]
     begun_s = ended_s = steps = 0.0
-    for a in range(pots.shape[1]):
-        closed, since = relays[a].on_before, 0.0
-        while True:
-            switches = edge < edge_count and edges[edge].unit == a
-            until = edges[edge].time if switches else span_s
-            stretch = powered_s[a], powered_s[a] + (until - since)
-            # Most relays do not move while the key is held, so most stretches are the same.
-            if stretch[0] != begun_s or stretch[1] != ended_s:
-                begun_s, ended_s = stretch
-                travel = motor_travel(ended_s, gears.dead_time, gears.lag)
-                steps = (travel - motor_travel(begun_s, gears.dead_time, gears.lag)) / gears.step_s
-            r = 0
-            while r < pots.shape[0] and (refresh or driven >> r):
-                ran = bool((driven >> r) & 1) and turn(pots[r, a], gears, closed, steps)
-                if ran or refresh:
-                    feeds[CURRENT, r, a], feeds[LOAD, r, a] = feed(pots[r, a], gears)
-                r += 1
-            powered_s[a] = 0.0 if switches else ended_s
-            if not switches:
-                break
-            closed, since, edge = not closed, until, edge + 1
+    for r in range(pots.shape[1]):
+        if not (feed_all or (driven >> r) & 1):
+            continue
+        for a in range(count):
+            end[POWERED, a] = 0.0 if is_new_press else start[POWERED, a]
+            end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, start[A + ON, a]
+        # A motor runs up to each switching of its relay, and then every motor runs on to the end.
+        for index in range(len(edges) + count):
+            switches = index < len(edges)
+            a = np.uint32(edges[index, UNIT] if switches else index - len(edges))
+            until, closed = edges[index, TIME] if switches else span_s, end[at.SCRATCH, a]
+            powered_s = end[POWERED, a]
+            end[POWERED, a] = now_s = powered_s + (until - end[A + SINCE, a])
+            if switches:
+                end[POWERED, a], end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, until, 1 - closed
+            drive, speed = drives[np.uint32(closed), r, a], parts[at.SPEED, r, a]
+            if drive * speed != 0:
+                # Most relays do not move while the key is held, so most runs are the same.
+                if powered_s != begun_s or now_s != ended_s:
+                    begun_s, ended_s = powered_s, now_s
+                    travel = motor_travel(ended_s, dead_time, lag)
+                    steps = (travel - motor_travel(begun_s, dead_time, lag)) / step_s
+                speed *= 1 + (0.5 if drive > 0 else -0.5) * asymmetry
+                slack, moved = through_backlash(pots[SLACK, r, a], drive * speed * steps, play)
+                pots[POSITION, r, a] = min(max(pots[POSITION, r, a] + moved, -stop), stop)
+                pots[SLACK, r, a] = slack
+            elif not feed_all:
+                continue
+            level = min(max(nearest_turn(pots[POSITION, r, a], pitch), -stop), stop)
+            place = min(max(level / half_travel, -1.0), 1.0)
+            level += half_travel * taper_error(place, parts[at.LINEARITY, r, a])
+            ohms = parts[at.SUMMING, r, a] + wiper_ohms(place, parts[at.TRACK, r, a])
+            pots[at.LOAD, r, a] = load = parts[at.CONNECTED, r, a] / ohms
+            pots[at.CURRENT, r, a] = load * level

@@ -1,114 +1,184 @@
-"""R-units: a summing bus, an amplifier, a threshold circuit and a lamp for each.
+"""R-units: a summing bus, an amplifier, a threshold stage and a lamp for each.
 
 The key holds the lamps as they were read; that is how the reinforcement circuit knows them.
 """
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from mark1.arrays import Floats, Indices, State
 from mark1.devices.bus import bus_volts
-from mark1.devices.compiling import Laws
+from mark1.devices.compiling import in_any_order, in_loops
 from mark1.devices.threshold import high_history
-from mark1.machine.a_loops import CLOSED, SIGNAL
-from mark1.machine.bank import Bank, Floats, Records, record
-from mark1.machine.clock import Interval
-from mark1.machine.pots import CURRENT, LOAD, Pots
-from mark1.settings import Settings
-from mark1.streams import stream
+from mark1.machine import rows as at
+from mark1.machine.a_units import AUnits
+from mark1.machine.bank import Bank, Frame
+from mark1.machine.course import Curves, Steps, jumps
+from mark1.machine.rows import CHANGE, CURRENT, LOAD, ON, TIME, UNIT, VOLTS, A, Moment
 
-R_UNIT = record("step_volts sag offset rail on_level off_level", flags="on on_before unresolved")
-# A graded bus has no steps to follow, so it is sampled this often after each change of light.
-GRADED_SAMPLES = 100
+if TYPE_CHECKING:
+    from mark1.machine.solution import Solution
+
+# Halvings that take a graded bus's crossing from between two samples to well within a tick.
+HALVINGS = 30
 
 
 class RUnits(Bank):
-    """`lamps` has a bit for each lit R-unit. Those beyond `in_use` are switched off."""
+    """Those beyond `in_use` are switched off. Lamps are kept as bits, with R-unit 0 lowest."""
 
-    STATE = ("on",)
+    def __init__(self, frame: Frame, a_units: AUnits) -> None:
+        super().__init__(frame)
+        settings, knobs, stage = frame.settings, frame.knobs, frame.settings.r_units
+        self.a_units, self.count, self.in_use = a_units, stage.count, frame.build.in_use
+        frame.parts[at.OFFSET, : self.count] = frame.build.tolerances.amplifier_offset_volts
+        knobs[at.STEP_VOLTS] = settings.step_volts
+        knobs[at.SAG] = stage.load_ohms / stage.summing_ohms * ("bus_loading" in settings.effects)
+        knobs[at.RAIL] = stage.rail_volts if "amplifier_rails" in settings.effects else np.inf
+        controls = settings.controls
+        self._threshold = controls.threshold_steps * settings.step_volts + controls.threshold_volts
+        knobs[at.LAMP_ON] = self._on_volts = self._threshold + stage.hysteresis_volts / 2
+        knobs[at.LAMP_OFF] = self._off_volts = self._threshold - stage.hysteresis_volts / 2
 
-    def __init__(self, settings: Settings, seed: int, laws: Laws, pots: Pots) -> None:
-        count = settings.r_units.count
-        self.pots, self.a_units, self.in_use, self.laws = pots, pots.a_units, pots.in_use, laws
-        self.parts = np.zeros(count, R_UNIT)
-        offsets = stream(seed, "amplifier_offset").standard_normal(count)
-        self.parts["offset"] = settings.r_units.offset_volts * offsets
-        self.volts = np.zeros(count)
-        self.lamps = 0
-        self._advance = laws.compiled(advance, any_order=True)
+    def loaded(self) -> int:
+        """The lamps as they were saved."""
+        return sum(1 << r for r in range(self.in_use) if self.frame.saved["r_units.on"][r])
 
-    def tune(self, settings: Settings) -> None:
-        r_units, controls, parts = settings.r_units, settings.controls, self.parts
-        parts["step_volts"] = settings.step_volts
-        is_loaded = "bus_loading" in settings.effects
-        parts["sag"] = r_units.load_ohms / r_units.summing_ohms if is_loaded else 0
-        parts["rail"] = r_units.rail_volts if "amplifier_rails" in settings.effects else np.inf
-        threshold = controls.threshold_steps * settings.step_volts + controls.threshold_volts
-        parts["on_level"] = threshold + r_units.hysteresis_volts / 2
-        parts["off_level"] = threshold - r_units.hysteresis_volts / 2
-        self.lamps = self._lit_bits()
+    def save(self, moment: Moment) -> State:
+        return {"r_units.on": moment.lamps >> np.arange(self.count) & 1 > 0}
 
-    def advance(self, interval: Interval) -> None:
-        sources, feeds = self.a_units.levels, self.pots.feeds
-        lamps = self._advance(
-            self.parts, self.in_use, sources, feeds, self.volts, interval.key_held
-        )
-        self.lamps = lamps if lamps >= 0 else self._resolve(interval)
+    def lamps_after(self, solution: "Solution") -> int:
+        """A bus that ends inside its band leaves the lamp as its last excursion left it."""
+        lamps, levels = 0, (self._off_volts, self._on_volts)
+        for r, volts in enumerate(solution.end.rows[VOLTS, : self.in_use].tolist()):
+            is_lit = volts > self._on_volts
+            if self._off_volts < volts <= self._on_volts:
+                course = self._key_up(solution, slice(r, r + 1)).values[:, 0]
+                is_lit = bool(high_history(solution.start.lamps >> r & 1 > 0, course, *levels)[-1])
+            lamps |= is_lit << r
+        return lamps
 
-    def history(self, interval: Interval, r: int) -> tuple[Floats, Floats]:
-        """One bus through the interval just solved, key up: times, and the volts from each."""
-        feeds, sources = self.pots.feeds[:, r], self.a_units
-        if sources.is_graded:
-            times = _graded_times(interval)
-            signals = sources.signals(sources.s_units.cells.carriers_during(interval, times))
-            load = np.full(len(times), feeds[LOAD] @ sources.levels[CLOSED])
-            return times, self.amplified(r, signals @ feeds[CURRENT], load)
-        sources.resolve_all(interval)
-        edges = sources.switchings()
-        steps = feeds[:, edges["unit"]] * edges["change"]
-        sums = np.cumsum(np.column_stack([feeds @ sources.parts["on_before"], steps]), axis=1)
-        times = np.append(0.0, edges["time"])
+    def volts_for(self, pots: Floats, levels: Floats, closed: Floats, r: Any = slice(None)) -> Floats:
+        """The buses `r` for any signals from the sources, which run along the last axis."""
+        current = (pots[..., CURRENT, r, :] @ levels[..., None])[..., 0]
+        return self._amplified(current, (pots[..., LOAD, r, :] @ closed[..., None])[..., 0], r)
+
+    def volts(self, solution: "Solution") -> Floats:
+        if solution.stretch.key is None:
+            return self.padded(solution.end.rows[VOLTS, : self.in_use])
+        sources = self.a_units.level(solution), self.a_units.on(solution)
+        return self.padded(self.volts_for(solution.end.pots, *sources))
+
+    def volts_course(self, solution: "Solution", parts: Indices) -> Curves:
+        return Curves(solution.buses.times, self.padded(solution.buses.values)[:, parts])
+
+    def threshold(self, solution: "Solution") -> Floats:
+        return np.full(self.count, self._threshold)
+
+    def on(self, solution: "Solution") -> Floats:
+        return 1.0 * self.save(solution.end)["r_units.on"]
+
+    def on_course(self, solution: "Solution", parts: Indices) -> Steps:
+        first = 1.0 * self.save(solution.start)["r_units.on"][parts]
+        changes = [
+            (time_s, column, is_lit)
+            for column, r in enumerate(parts.tolist())
+            if r < self.in_use and solution.stretch.key is None
+            for time_s, is_lit in self._switchings(solution, r)
+        ]
+        times, which, values = np.reshape(sorted(changes), (-1, 3)).T
+        return Steps(first, times, which.astype(np.intp), values)
+
+    def buses(self, solution: "Solution") -> Curves:
+        """The course of every bus in use."""
+        if solution.stretch.key is None:
+            times, volts = course = self._key_up(solution, slice(None))
+            return course if self.a_units.is_graded else jumps(times, volts, solution.span_s)
+        grid, pots = solution.turning
+        if self.a_units.is_graded:
+            return Curves(grid, self._graded(solution, grid, pots, slice(None)))
+        # Wipers are sampled, and each joins or leaves its bus at its relay's own time.
+        edges = solution.switchings[A + ON]
+        instants = np.unique(edges[:, TIME])
+        times = np.sort(np.concatenate([instants, np.union1d(instants, grid)]))
+        before, after = (np.searchsorted(edges[:, TIME], times, side) for side in ("left", "right"))
+        passed = np.where(np.diff(times, append=np.inf) > 0, after, before)
+        place = np.interp(times, grid, np.arange(len(grid)))
+        lower, upper = np.floor(place).astype(int), np.ceil(place).astype(int)
+        totals = self._totals(solution, pots[:, CURRENT:])
+        low, high = totals[lower, :, :, passed], totals[upper, :, :, passed]
+        current, load = np.moveaxis(low + (place - lower)[:, None, None] * (high - low), 1, 0)
+        return Curves(times, self._amplified(current, load, slice(None)))
+
+    def padded(self, in_use: Floats) -> Floats:
+        """With a 0 for each R-unit that is switched off."""
+        values = np.zeros((*in_use.shape[:-1], self.count))
+        values[..., : self.in_use] = in_use
+        return values
+
+    def _key_up(self, solution: "Solution", r: slice) -> Curves:
+        """Samples of a graded bus. Of a binary one, each level that it takes, and from when."""
+        pots = solution.start.pots
+        if self.a_units.is_graded:
+            return Curves(solution.light_times, self._graded(solution, solution.light_times, pots, r))
+        times = np.append(0.0, solution.switchings[A + ON][:, TIME])
         last_of_instant = np.append(times[1:] > times[:-1], True)
-        return times[last_of_instant], self.amplified(r, *sums[:, last_of_instant])
+        current, load = self._totals(solution, pots[CURRENT:, r])[..., last_of_instant]
+        return Curves(times[last_of_instant], self._amplified(current.T, load.T, r))
 
-    def amplified(self, r: int, current: Floats, load: Floats) -> Floats:
-        """An R-unit's voltage for these totals of `Pots.feeds`."""
-        unit = self.parts[r]
-        amplifier = unit["step_volts"], unit["sag"], unit["offset"], unit["rail"]
+    def _totals(self, solution: "Solution", feeds: Floats) -> Floats:
+        """`feeds` summed over the closed relays: at the start, and after each switching."""
+        edges = solution.switchings[A + ON]
+        first = feeds @ self.a_units.row(solution.start, ON)
+        steps = feeds.take(edges[:, UNIT].astype(np.intp), axis=-1) * edges[:, CHANGE]
+        return np.concatenate([first[..., None], steps], axis=-1).cumsum(axis=-1)
+
+    def _graded(self, solution: "Solution", times: Floats, pots: Floats, r: slice) -> Floats:
+        closed, cells = self.a_units.on(solution), self.a_units.s_units.cells
+        levels = self.a_units.graded(cells.carriers_at(solution, times), closed)
+        return self.volts_for(pots, levels, closed, r)
+
+    def _amplified(self, current: Floats, load: Floats, r: Any) -> Floats:
+        knobs, offsets = self.frame.knobs, self.frame.parts[at.OFFSET, : self.in_use][r]
+        amplifier: Any = knobs[at.STEP_VOLTS], knobs[at.SAG], offsets, knobs[at.RAIL]
         return self.laws(bus_volts)(current, load, *amplifier)
 
-    def _resolve(self, interval: Interval) -> int:
-        """A bus that ends inside its band leaves the lamp as its last excursion left it."""
-        for r in np.flatnonzero(self.parts["unresolved"]).tolist():
-            unit = self.parts[r]
-            _, volts = self.history(interval, r)
-            levels = unit["off_level"], unit["on_level"]
-            unit["on"] = high_history(unit["on_before"], volts, *levels)[-1]
-        return self._lit_bits()
-
-    def _lit_bits(self) -> int:
-        return sum(1 << int(r) for r in np.flatnonzero(self.parts["on"][: self.in_use]))
-
-
-def _graded_times(interval: Interval) -> Floats:
-    spacing = np.append(0, np.geomspace(1e-4, 1, GRADED_SAMPLES))
-    lit_s = interval.span_s - interval.dark_s
-    return np.unique(np.append(interval.dark_s * spacing, interval.dark_s + lit_s * spacing))
+    def _switchings(self, solution: "Solution", r: int) -> list[tuple[float, bool]]:
+        """When a lamp changes while the key is up, and to what."""
+        times, volts = self._key_up(solution, slice(r, r + 1))
+        was_lit = solution.start.lamps >> r & 1 > 0
+        lit = high_history(was_lit, volts[:, 0], self._off_volts, self._on_volts)
+        # Between two samples a graded bus may graze a threshold; the lamp that was read stands.
+        lit[-1] = solution.end.lamps >> r & 1
+        after = np.flatnonzero(lit != np.append(was_lit, lit[:-1]))
+        early, late, lit = times[np.maximum(after - 1, 0)], times[after], lit[after]
+        for _ in range(HALVINGS if self.a_units.is_graded and len(after) else 0):
+            middle = (early + late) / 2
+            volts = self._graded(solution, middle, solution.start.pots, slice(r, r + 1))[:, 0]
+            is_past = (volts > np.where(lit, self._on_volts, self._off_volts)) == lit
+            early, late = np.where(is_past, early, middle), np.where(is_past, middle, late)
+        return list(zip(late.tolist(), lit.tolist(), strict=True))
 
 
-def advance(
-    units: Records, in_use: int, sources: Floats, feeds: Floats, volts: Floats, held: bool
-) -> int:
-    """Return the lamps as bits, or -1 if a bus ends inside its band."""
+@in_any_order
+def gather(pots: Floats, end: Floats, r: int, signal: int) -> tuple[float, float]:
+    current = load = 0.0
+    for a in range(pots.shape[2]):
+        current += pots[CURRENT, r, a] * end[signal, a]
+        load += pots[LOAD, r, a] * end[A + ON, a]
+    return current, load
+
+
+@in_loops
+def sum_buses(parts: Floats, knobs: Floats, pots: Floats, end: Floats) -> int:
+    """Fill in VOLTS. Return the lamps that they light, or -1 if a bus ends inside its band."""
     lamps = 0
-    for r in range(in_use):
-        unit = units[r]
-        current = load = 0.0
-        for a in range(sources.shape[1]):
-            current += feeds[CURRENT, r, a] * sources[SIGNAL, a]
-            load += feeds[LOAD, r, a] * sources[CLOSED, a]
-        volts[r] = bus_volts(current, load, unit.step_volts, unit.sag, unit.offset, unit.rail)
-        unit.on_before = unit.on
-        if not held:
-            unit.on = volts[r] > unit.on_level
-        unit.unresolved = not held and unit.on != (volts[r] > unit.off_level)
-        lamps |= -1 if unit.unresolved else unit.on << r
+    for r in range(pots.shape[1]):
+        current, load = gather(pots, end, r, at.SIGNAL if knobs[at.GRADED] else A + ON)
+        amplifier = knobs[at.STEP_VOLTS], knobs[at.SAG], parts[at.OFFSET, r], knobs[at.RAIL]
+        end[VOLTS, r] = volts = bus_volts(current, load, *amplifier)
+        if volts > knobs[at.LAMP_ON]:
+            lamps |= 1 << r
+        elif volts > knobs[at.LAMP_OFF]:
+            lamps = -1
     return lamps

@@ -1,15 +1,29 @@
 """The reinforcement circuit: the signed drive level that each motor gets while the key is held."""
 
+from typing import NamedTuple
+
+from mark1.arrays import Floats
 from mark1.devices.compiling import in_loops
-from mark1.machine.a_loops import CLOSED, SIGNAL
-from mark1.machine.bank import Floats, Records
+from mark1.machine import rows as at
+from mark1.machine.rows import FITTED, ON, POSITION, A
 
 VALUE_SYSTEMS = ("alpha", "beta", "gamma")
 ALPHA, BETA, GAMMA = range(3)
 
 
+class Key(NamedTuple):
+    """A press of the key at `tick`. `driven` has a bit for each R-unit whose motors have power.
+
+    For those, `drives` holds the levels behind an open and a closed relay: 2 x R-units x sources.
+    """
+
+    tick: int
+    driven: int
+    drives: Floats
+
+
 @in_loops
-def shares(system: int, active: float, size: float, beta_gain: float) -> tuple[float, float]:
+def shares(system: float, active: float, size: float, beta_gain: float) -> tuple[float, float]:
     """The drive of an active and of an inactive unit in a set of `size` (Rosenblatt 1958, Table 1).
 
     Levels are scaled down where they would exceed the nominal drive, 1.
@@ -25,36 +39,27 @@ def shares(system: int, active: float, size: float, beta_gain: float) -> tuple[f
 
 
 def latch(
-    pots: Records,
-    sources: Floats,
-    graded: bool,
-    up: int,
-    down: int,
-    in_use: int,
-    system: int,
-    beta_gain: float,
-    decay: float,
+    pot_parts: Floats, knobs: Floats, rows: Floats, pots: Floats, up: int, down: int, drives: Floats
 ) -> int:
-    """Set the drive behind each A relay's two contacts. Return the R-units with any, as bits.
-
-    `up` and `down` hold a bit for each R-unit to be turned that way.
-    """
+    """Fill in `drives`, and return `Key.driven`. `up` and `down` have a bit for each R-unit."""
+    system, decay, most = knobs[at.VALUE_SYSTEM], knobs[at.DECAY], knobs[at.MOST_DRIVE]
+    signal = at.SIGNAL if knobs[at.GRADED] else A + ON
     driven = 0
-    for r in range(in_use):
+    for r in range(pots.shape[1]):
         direction = ((up >> r) & 1) - ((down >> r) & 1)
         if direction == 0 and decay == 0:
             continue
         driven |= 1 << r
         active = size = 0.0
-        if system != ALPHA:
-            for a in range(pots.shape[1]):
-                size += pots[r, a].fitted
-                active += pots[r, a].fitted * sources[SIGNAL, a]
-        when_closed, when_open = shares(system, active, size, beta_gain)
-        for a in range(pots.shape[1]):
-            pot = pots[r, a]
-            signal = sources[SIGNAL, a] if graded and sources[CLOSED, a] else 1.0
+        for a in range(0 if system == ALPHA else pots.shape[2]):
+            size += pot_parts[FITTED, r, a]
+            active += pot_parts[FITTED, r, a] * rows[signal, a]
+        when_closed, when_open = shares(system, active, size, knobs[at.BETA_GAIN])
+        for a in range(pots.shape[2]):
+            level = rows[signal, a] if rows[A + ON, a] else 1.0
             # Decay is a servo that drives each motor back in proportion to its pot's value.
-            pot.drive_open = direction * when_open - decay * pot.position
-            pot.drive_closed = pot.drive_open + direction * signal * (when_closed - when_open)
+            idle = direction * when_open - decay * pots[POSITION, r, a]
+            busy = idle + direction * level * (when_closed - when_open)
+            drives[0, r, a] = min(max(idle, -most), most)
+            drives[1, r, a] = min(max(busy, -most), most)
     return driven

@@ -1,98 +1,113 @@
 """S-units: each cell's divider, threshold stage and relay, or its manual switch."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
+from mark1.arrays import Floats, Indices, Picture
 from mark1.devices.cds_cell import (
     REFERENCE_LUX,
     carriers_for_siemens,
+    cell_carriers,
     cell_crossing_time,
     cell_siemens,
 )
-from mark1.devices.compiling import Laws
+from mark1.devices.compiling import in_loops
 from mark1.devices.threshold import divider_fraction, is_high, siemens_for_fraction
-from mark1.machine.bank import Floats, Records, spread
-from mark1.machine.camera import Picture
-from mark1.machine.cells import Cells, lit_tau
-from mark1.machine.clock import Interval
-from mark1.machine.relays import RelayBank, remember, run_coil
-from mark1.settings import Settings
+from mark1.machine import rows as at
+from mark1.machine.bank import Frame
+from mark1.machine.camera import Camera
+from mark1.machine.cells import Cells, lit_carriers
+from mark1.machine.course import Curves, Steps
+from mark1.machine.relays import RelayBank, note
+from mark1.machine.rows import CARRIERS, COIL, HIGH, OFF_LEVEL, ON, ON_LEVEL, STEADY, STUCK, S
 
-# One switching left over from before, one as the field darkens and one as it lights.
-MOST_EDGES = 3
+if TYPE_CHECKING:
+    from mark1.machine.solution import Solution
+
+# What the S relays did in a stretch: nothing, or they came to rest early, or they did not.
+STILL, SETTLED, UNSETTLED = range(3)
 
 
 class SUnits(RelayBank):
     """Thresholds are kept as the carrier levels at which the divider's voltage crosses them."""
 
-    def __init__(self, settings: Settings, seed: int, laws: Laws, cells: Cells) -> None:
-        count = settings.cell_count
-        super().__init__(count, MOST_EDGES * count + 1)
-        self.fit_coils(settings.s_units, count, seed, "s_coil")
-        self.cells, self.laws = cells, laws
-        self._trim_error = spread(seed, "trim_error", count, settings.s_units.trim_error_fraction)
-        self.last_edge_s = 0.0
-        self._advance = laws.compiled(advance)
+    ROW, NAME = S, "s_units"
 
-    def tune(self, settings: Settings) -> None:
-        self._trim(settings)
-        stage, room = settings.s_units, settings.room
+    def __init__(self, frame: Frame, camera: Camera, cells: Cells) -> None:
+        super().__init__(frame)
+        self.cells, stage, room = cells, frame.settings.s_units, frame.settings.room
+        self.fit_relays(cells.count, stage, frame.build.tolerances.s_coil_henries)
+        self._trim(camera)
         drift = stage.threshold_volts_per_c * (room.temperature_c - room.trimmed_at_c)
-        self.on_volts = stage.supply_volts / 2 + drift + stage.hysteresis_volts / 2
-        self.off_volts = self.on_volts - stage.hysteresis_volts
-        parts = self.parts
-        parts["on_level"] = self._carriers_at(self.on_volts / stage.supply_volts)
-        parts["off_level"] = self._carriers_at(self.off_volts / stage.supply_volts)
-        self.manual = settings.controls.input == "switches"
-        if not self.manual:
-            levels = self.cells.parts["carriers"], parts["off_level"], parts["on_level"]
-            parts["high"] = is_high(parts["high"], *levels)  # type: ignore[arg-type]
-        self._follows_divider = "graded_curve" in settings.effects
+        self._threshold_volts = stage.supply_volts / 2 + drift
+        on_volts = self._threshold_volts + stage.hysteresis_volts / 2
+        self.parts[ON_LEVEL] = self._carriers_at(on_volts)
+        self.parts[OFF_LEVEL] = self._carriers_at(on_volts - stage.hysteresis_volts)
+        frame.knobs[at.MANUAL] = frame.settings.controls.input == "switches"
 
-    def advance(self, interval: Interval) -> None:
-        self.edge_count, self.last_edge_s = self._advance(
-            self.parts,
-            self.cells.parts,
-            self.cells.camera.picture,
-            self.manual,
-            interval.dark_s,
-            interval.span_s,
-            interval.lit,
-            self.edges,
-        )
+    def load(self, rows: Floats) -> None:
+        super().load(rows)
+        if not self.frame.knobs[at.MANUAL]:
+            high, carriers = rows[[S + HIGH, CARRIERS], : self.count]
+            levels: Any = high > 0, carriers, self.parts[OFF_LEVEL], self.parts[ON_LEVEL]
+            rows[S + HIGH, : self.count] = is_high(*levels)
 
     def graded(self, carriers: Floats) -> Floats:
         """Graded outputs at these carrier levels: 0 for the black card, and 1 for the white."""
-        if self._follows_divider:
-            now = divider_fraction(self.cells.siemens(carriers), self.trimmer_ohms)
-            black, white = self.plain_fractions
+        if "graded_curve" in self.settings.effects:
+            now = divider_fraction(self.cells.siemens(carriers), self._trimmer_ohms)
+            black, white = self._plain_fractions
         else:
-            now = carriers**2 * ~self.cells.parts["dead"]
-            black, white = self.plain_carriers[0] ** 2, self.plain_carriers[1] ** 2
+            now = carriers**2 * self.cells.alive
+            black, white = self._plain_carriers[0] ** 2, self._plain_carriers[1] ** 2
         return np.maximum((now - black) / np.maximum(white - black, 1e-30), 0)
 
-    def _trim(self, settings: Settings) -> None:
+    def volts(self, solution: "Solution") -> Floats:
+        return self._divider(self.cells.carriers(solution))
+
+    def volts_course(self, solution: "Solution", parts: Indices) -> Curves:
+        times, carriers = self.cells.carriers_course(solution, parts)
+        return Curves(times, self._divider(carriers, parts))
+
+    def level(self, solution: "Solution") -> Floats:
+        return self.graded(self.cells.carriers(solution))
+
+    def level_course(self, solution: "Solution", parts: Indices) -> Curves:
+        times, carriers = self.cells.carriers_course(solution)
+        return Curves(times, self.graded(carriers)[:, parts])
+
+    def settled(self, solution: "Solution") -> Floats:
+        return self._divider(solution.end.rows[STEADY, : self.count])
+
+    def settled_course(self, solution: "Solution", parts: Indices) -> Steps:
+        dark = self._divider(np.zeros(len(parts)), parts)
+        return solution.dark_then(dark, self.settled(solution)[parts])
+
+    def threshold(self, solution: "Solution") -> Floats:
+        return np.full(self.count, self._threshold_volts)
+
+    def _divider(self, carriers: Floats, parts: Any = slice(None)) -> Floats:
+        share = divider_fraction(self.cells.siemens(carriers, parts), self._trimmer_ohms[parts])
+        return self.settings.s_units.supply_volts * share
+
+    def _trim(self, camera: Camera) -> None:
         """Set each trimmer as a technician would: to half the supply, with a mid-grey card in."""
-        cells, lamps = self.cells, settings.lamps
+        cells, settings, lamps = self.cells, self.settings, self.settings.lamps
         supply = 1.0 if "lamp_level" in settings.effects else lamps.volts / lamps.rated_volts
         lit_siemens = cells.lit_siemens_at(settings.room.trimmed_at_c)
-        carriers = [
-            np.sqrt(cells.camera.plain_card_lux(level, supply) / REFERENCE_LUX)
-            for level in (0.0, 1.0, 0.5)
-        ]
-        black, white, grey = (
-            self.laws(cell_siemens)(level, lit_siemens, cells.dark_siemens, cells.gamma)
-            for level in carriers
-        )
-        self.trimmer_ohms = self._trim_error / grey
-        self.plain_carriers = carriers[:2]
-        self.plain_fractions = [divider_fraction(g, self.trimmer_ohms) for g in (black, white)]
+        lux = np.array([camera.plain_card_lux(level, supply) for level in (0.0, 1.0, 0.5)])
+        self._plain_carriers = carriers = np.sqrt(lux / REFERENCE_LUX)
+        siemens = self.laws(cell_siemens)(carriers, lit_siemens, cells.dark_siemens, cells.gamma)
+        self._trimmer_ohms = self.frame.build.tolerances.trimmer_ohms / siemens[2]
+        self._plain_fractions = divider_fraction(siemens[:2], self._trimmer_ohms)
 
-    def _carriers_at(self, fraction: float) -> Floats:
+    def _carriers_at(self, volts: float) -> Floats:
         """Infinite if no light brings the divider there, and -1 if a dark cell passes it."""
-        cells = self.cells
+        cells, fraction = self.cells, volts / self.settings.s_units.supply_volts
         if fraction >= 1:
-            return np.full(len(self.parts), np.inf)
-        siemens = siemens_for_fraction(fraction, self.trimmer_ohms)
+            return np.full(self.count, np.inf)
+        siemens = siemens_for_fraction(fraction, self._trimmer_ohms)
         with np.errstate(all="ignore"):
             levels = self.laws(carriers_for_siemens)(
                 siemens, cells.lit_siemens, cells.dark_siemens, cells.gamma
@@ -100,44 +115,83 @@ class SUnits(RelayBank):
         return np.where(siemens > cells.dark_siemens, levels, -1.0)
 
 
-def advance(
-    units: Records,
-    cells: Records,
+@in_loops
+def settle_s_units(
+    parts: Floats,
+    knobs: Floats,
+    start: Floats,
+    end: Floats,
     picture: Picture,
-    manual: bool,
+    dark_s: float,
+    lit_s: float,
+    lit: bool,
+) -> int:
+    """Put each relay where it would come to rest. Return STILL, SETTLED or UNSETTLED.
+
+    SETTLED means that the last stage flipped in time for two relays in a row to come to rest.
+    """
+    manual, count = knobs[at.MANUAL] > 0, picture.size
+    moving = 0
+    for cell in range(count):
+        was_high, was_on = start[S + HIGH, cell], start[S + ON, cell]
+        off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
+        after_dark = is_high(was_high > 0, end[at.AT_LIGHT, cell], off, on)
+        high = is_high(after_dark, end[CARRIERS, cell], off, on)
+        if manual:
+            after_dark, high = (was_high > 0) & (dark_s == 0), lit & (picture.flat[cell] > 127)
+        contact = was_on if parts[S + STUCK, cell] else 1.0 * high
+        end[S + HIGH, cell] = end[S + COIL, cell] = high
+        end[S + ON, cell], end[at.SCRATCH, cell] = contact, high != after_dark
+        moving += (was_high != high) | (after_dark != high)
+        moving += (start[S + COIL, cell] != high) | (was_on != contact)
+    early_s = lit_s - knobs[at.SETTLING_S]
+    if not moving or early_s < 0:
+        return UNSETTLED if moving else STILL
+    for cell in range(0 if manual else count):
+        if end[at.SCRATCH, cell]:
+            rise, fall = parts[at.RISE_TAU, cell], parts[at.FALL_TAU, cell]
+            level = lit_carriers(end[at.AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
+            high = end[S + HIGH, cell] > 0
+            if is_high(not high, level, parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]) != high:
+                return UNSETTLED
+    return SETTLED
+
+
+@in_loops
+def flip_s_units(
+    parts: Floats,
+    knobs: Floats,
+    start: Floats,
+    end: Floats,
+    cells: Indices,
+    picture: Picture,
     dark_s: float,
     span_s: float,
     lit: bool,
-    edges: Records,
-) -> tuple[int, float]:
-    """Return the number of edges and the time of the last."""
-    count, last, columns = 0, 0.0, picture.shape[1]
-    for index in range(len(units)):
-        unit, cell = units[index], cells[index]
-        remember(unit)
-        if manual:
-            after_dark = unit.high and dark_s == 0
-            at_end = lit and picture[index // columns, index % columns] > 127
-        else:
-            after_dark = is_high(unit.high, cell.at_light, unit.off_level, unit.on_level)
-            at_end = is_high(after_dark, cell.carriers, unit.off_level, unit.on_level)
-        since = 0.0
-        if after_dark != unit.high:
-            if not manual:
-                delay = cell_crossing_time(cell.at_start, 0.0, unit.off_level, cell.fall_tau)
-                since = min(max(delay, 0.0), dark_s)
-            count += run_coil(unit, index, 0.0, since, edges[count])
-            unit.high = after_dark
-        if at_end != unit.high:
-            crossing = dark_s
-            if not manual:
-                level = unit.on_level if at_end else unit.off_level
-                delay = cell_crossing_time(cell.at_light, cell.steady, level, lit_tau(cell))
-                crossing = min(dark_s + max(delay, 0.0), span_s)
-            count += run_coil(unit, index, since, crossing, edges[count])
-            unit.high, since = at_end, crossing
-        count += run_coil(unit, index, since, span_s, edges[count])
-    for index in range(count):
-        if edges[index].time > last:
-            last = edges[index].time
-    return count, last
+    listed: Floats,
+) -> int:
+    """List the times at which the stages of `cells` flip, and return their count."""
+    count = 0
+    for place in range(len(cells)):
+        cell = np.uint32(cells[place])
+        high, level = start[S + HIGH, cell] > 0, start[CARRIERS, cell]
+        off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
+        # First the dark, and then the light.
+        for part in range(1 if lit and dark_s == 0 else 0, 2 if lit else 1):
+            begun_s, length_s = (dark_s, span_s - dark_s) if part else (0.0, dark_s)
+            steady, first, delay = end[STEADY, cell] if part else 0.0, level, 0.0
+            if knobs[at.MANUAL]:
+                flips = high != (part > 0 and picture.flat[cell] > 127)
+            else:
+                tau = parts[at.RISE_TAU if steady > first else at.FALL_TAU, cell]
+                flips = False
+                if part == 0 or is_high(high, steady, off, on) != high:
+                    level = cell_carriers(first, steady, length_s, tau)
+                    flips = is_high(high, level, off, on) != high
+                if flips:
+                    delay = cell_crossing_time(first, steady, off if high else on, tau)
+            if flips:
+                time, ended_s = begun_s + (delay if delay > 0 else 0.0), span_s if part else dark_s
+                count = note(listed, count, time if time < ended_s else ended_s, cell, 1.0 - 2 * high)
+                high = not high
+    return count

@@ -10,7 +10,7 @@ from mark1.devices.meter import needle
 from mark1.devices.relay import coil_crossing_time, coil_current
 from mark1.devices.threshold import high_history
 from mark1.machine import Machine, faults
-from mark1.machine.bank import Floats, Records
+from mark1.arrays import Floats, Records
 from mark1.machine.plugboard import Cords
 from mark1.settings import Settings
 

@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens, lit_siemens
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.parts.readings import Readings
 
 # The range of each parameter, in the order in which undetermined ones are given up.

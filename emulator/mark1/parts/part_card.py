@@ -3,7 +3,7 @@
 import numpy as np
 import tomli_w
 
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.parts.cell_fit import CellFit
 from mark1.phrases import counted, percent
 from mark1.settings import Parameters

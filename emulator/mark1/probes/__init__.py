@@ -6,6 +6,6 @@ On runs: sizing > probing > replaying > causes > explaining > path, wording
 
 from mark1.probes.recorder import Recorder
 from mark1.probes.recording import Recording, Trace
-from mark1.probes.signals import KINDS, PHASES, Signal, select
+from mark1.signals import KINDS, PHASES, Signal, select
 
 __all__ = ["KINDS", "PHASES", "Recorder", "Recording", "Signal", "Trace", "select"]

@@ -7,7 +7,7 @@ import numpy as np
 from mark1.devices.meter import needle
 from mark1.devices.threshold import high_history
 from mark1.machine.a_loops import CLOSED
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.machine.pots import CURRENT, LOAD
 from mark1.probes.solved import Curves, Solved
 from mark1.settings import Settings

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mark1.machine import Machine
 from mark1.machine.a_loops import CLOSED, SIGNAL
-from mark1.machine.bank import Floats, Records
+from mark1.arrays import Floats, Records
 from mark1.machine.pots import CURRENT, LOAD
 from mark1.probes.causes import a_causes, s_causes, shown_the_card
 from mark1.probes.replaying import phase_times

@@ -11,10 +11,10 @@ from typing import IO
 import numpy as np
 
 from mark1.files import written_whole
-from mark1.machine.bank import Floats
-from mark1.machine.clock import TICKS_PER_S
+from mark1.arrays import Floats
+from mark1.clock import TICKS_PER_S
 from mark1.probes.recording import Recording, Trace
-from mark1.probes.signals import KINDS, PHASES, Signal
+from mark1.signals import KINDS, PHASES, Signal
 from mark1.probes.sizing import check_table
 from mark1.probes.tape import write_npy_header
 from mark1.probes.thinning import TOLERANCES

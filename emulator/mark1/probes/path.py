@@ -8,7 +8,7 @@ from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
 from mark1.probes.explaining import Findings
 from mark1.probes.sampling import Sampler
-from mark1.probes.signals import Signal
+from mark1.signals import Signal
 
 
 class Path(NamedTuple):

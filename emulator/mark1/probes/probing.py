@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mark1.devices.compiling import Laws
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.probes import tape
 from mark1.probes.recorder import Recorder
 from mark1.probes.recording import Recording
-from mark1.probes.signals import select
+from mark1.signals import select
 from mark1.probes.sizing import IN_MEMORY_BYTES, POINT_BYTES, check_recording
 from mark1.runs import RunFolder, Session, Setup
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from mark1.machine import Machine
-from mark1.machine.bank import Floats, Records, State
-from mark1.machine.clock import TICKS_PER_S
+from mark1.arrays import Floats, Records, State
+from mark1.clock import TICKS_PER_S
 from mark1.probes.recording import Recording
 from mark1.probes.sampling import Parts, Sampler
-from mark1.probes.signals import part_counts, select
+from mark1.signals import part_counts, select
 from mark1.probes.solved import Curves
 from mark1.probes.thinning import POINT, TOLERANCES, thin_curves, thin_steps
 

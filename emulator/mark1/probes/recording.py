@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mark1.errors import InputError, brief, did_you_mean
-from mark1.machine.bank import Floats
-from mark1.probes.signals import KINDS, Signal, tidy
+from mark1.arrays import Floats
+from mark1.signals import KINDS, Signal, tidy
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mark1.errors import InputError, whole_number
-from mark1.machine.clock import TICKS_PER_S, ticks
+from mark1.clock import TICKS_PER_S, ticks
 from mark1.probes.bus import needle_memory_s
 from mark1.probes.probing import Probing
 from mark1.probes.recorder import Recorder
 from mark1.probes.recording import Recording
-from mark1.probes.signals import select
+from mark1.signals import select
 from mark1.probes.sizing import PILOT_TRIALS, check_recording
 from mark1.runs import Replay, RunFolder, Session
 from mark1.runs.replay import stored_trials

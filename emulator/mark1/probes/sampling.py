@@ -13,11 +13,11 @@ from mark1.devices.cds_cell import cell_siemens
 from mark1.devices.threshold import divider_fraction
 from mark1.machine import Machine
 from mark1.machine.a_loops import SUM_BEFORE
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.machine.pots import Pots
 from mark1.machine.relays import RelayBank
 from mark1.probes.bus import bus_curves, lamp_switchings, meter_curves
-from mark1.probes.signals import PHASES
+from mark1.signals import PHASES
 from mark1.probes.solved import Curves, Solved, Steps
 
 Parts = NDArray[np.intp]

@@ -9,10 +9,10 @@ import numpy as np
 
 from mark1.errors import InputError
 from mark1.machine import Machine
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import counted
 from mark1.probes.recorder import Recorder
-from mark1.probes.signals import select
+from mark1.signals import select
 from mark1.probes.thinning import POINT
 from mark1.runs import Session
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.machine import Machine
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 
 # Times after a change of light: 6 us apart at first, and then 6% apart, for longer than any run.
 AFTER_LIGHT_S = 1e-4 * (1.06 ** np.arange(560) - 1)

@@ -11,10 +11,10 @@ import numpy as np
 from mark1.errors import InputError
 from mark1.files import read_text, written_whole
 from mark1.machine import Machine
-from mark1.machine.bank import Floats, Records
+from mark1.arrays import Floats, Records
 from mark1.probes.recorder import Recorder, by_signal
 from mark1.probes.recording import Recording
-from mark1.probes.signals import KINDS, Signal
+from mark1.signals import KINDS, Signal
 from mark1.probes.thinning import POINT
 from mark1.runs.storage import write_arrays, write_json
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.devices.compiling import in_loops
-from mark1.machine.bank import Floats, Records, record
+from mark1.arrays import Floats, Records, record
 
 POINT = record("time value", ints="signal unused")
 Numbers = NDArray[np.intp]

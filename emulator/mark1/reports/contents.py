@@ -49,7 +49,7 @@ def run_contents(run: Outcome, twin: Outcome | None, folder: RunFolder, figure: 
         description=setup.description,
         tiles=[
             (percent(summary["accuracy"]), f"right on {counted(summary['test_cards'], 'card')}"),
-            ("none", "clean pass") if learned is None else (f"{learned:,}", "trials to learn"),
+            ("not", "learned") if learned is None else (f"{learned:,}", "trials to learn"),
             (duration(summary["machine_time_s"]), "of machine time"),
             (percent(summary["saturated_fraction"]), "of pots at a stop"),
         ],

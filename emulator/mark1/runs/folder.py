@@ -11,7 +11,7 @@ import numpy as np
 
 from mark1.errors import InputError
 from mark1.files import as_cell_text, read_text, written_whole
-from mark1.machine.bank import Records, State
+from mark1.arrays import Records, State
 from mark1.runs import storage
 from mark1.runs.integrity import MAX_JSON_BYTES, damaged, intact, read_arrays, read_header
 from mark1.runs.outcome import with_labels
@@ -135,7 +135,9 @@ class RunFolder:
         with intact(file):
             summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
             storage.Summary.model_validate(summary)
-        return summary
+        # Format 1 did not say whether the deck was still known at the end.
+        is_lost = summary["learned_at_trial"] is not None and summary["train_accuracy"] < 1
+        return {"mistakes_since_learned": None, "lost": is_lost} | summary
 
     def final(self) -> Snapshot:
         """The machine as it was tested."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mark1.cards import Deck
-from mark1.machine.bank import Records
-from mark1.machine.camera import Picture
-from mark1.machine.clock import TICKS_PER_S
+from mark1.arrays import Records
+from mark1.arrays import Picture
+from mark1.clock import TICKS_PER_S
 from mark1.runs.schedule import SCRIPT
 from mark1.runs.session import Session
 from mark1.runs.setup import Decks, Setup

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards import Deck
-from mark1.machine.bank import Records
-from mark1.machine.clock import TICKS_PER_S
+from mark1.arrays import Records
+from mark1.clock import TICKS_PER_S
+from mark1.machine import Machine
 from mark1.runs.scoring import best_naming, read_cards
 from mark1.runs.session import Session
 from mark1.streams import stream
@@ -58,17 +59,27 @@ def curve_point(session: Session, results: tuple[Records, Records]) -> Records:
     progress, machine = session.progress, session.machine
     on_training, on_test = (table["correct"].mean() for table in results)
     time_s = (machine.now + progress.owed_rest) / TICKS_PER_S
-    saturated = machine.pots.saturated_fraction()
+    saturated = saturated_fraction(machine)
     row = progress.trial, progress.corrections, time_s, on_test, on_training, saturated
     return np.array([row], CURVE)
 
 
+def saturated_fraction(machine: Machine) -> float:
+    """The share of the pots in use that are at an end stop."""
+    settings = machine.settings
+    at_end = np.abs(machine.pots.weights[settings.fitted_pots(machine.in_use)]) >= settings.half_travel
+    return float(at_end.mean()) if "end_stops" in settings.effects else 0.0
+
+
 def summarise(
-    session: Session, seen: NDArray[np.uint64], results: tuple[Records, Records]
+    session: Session, trials: Records, seen: NDArray[np.uint64], results: tuple[Records, Records]
 ) -> dict[str, Any]:
     """The final figures. `seen` is what `pictures_seen` gives."""
     setup, progress, (on_training, on_test) = session.setup, session.progress, results
     learned, scored = progress.learned_at, session.decks.test or session.decks.training
+    is_learned_deck = not len(trials) or trials["deck"][-1] == progress.deck
+    has_teacher = session.machine.settings.training.rule != "spontaneous"
+    since = trials["correct"][learned[0] :] if learned and has_teacher else np.zeros(0, bool)
     return {
         "scenario": setup.name,
         "model": setup.model,
@@ -81,9 +92,11 @@ def summarise(
         "corrections": progress.corrections,
         "learned_at_trial": learned and learned[0],
         "learned_at_s": learned and learned[1] / TICKS_PER_S,
+        "mistakes_since_learned": int((~since).sum()),
+        "lost": bool(learned and is_learned_deck and not on_training["correct"].all()),
         "machine_time_s": session.machine.time_s,
         "motor_time_s": progress.key_ticks / TICKS_PER_S,
-        "saturated_fraction": session.machine.pots.saturated_fraction(),
+        "saturated_fraction": saturated_fraction(session.machine),
         "events_not_reached": len(setup.events) - len(progress.events_done),
     }
 
@@ -96,7 +109,7 @@ def _read(session: Session, deck: Deck, most_cards: int | None) -> Records:
     table["card"] = cards
     table["wanted"] = setup.coding.lamps(deck.labels[cards])
     rest = session.progress.owed_rest
-    table["lamps"], _ = read_cards(session.machine, deck.images[cards], setup.seed, rest)
+    table["lamps"] = read_cards(session.machine, deck.images[cards], setup.seed, rest)
     return table
 
 

@@ -1,18 +1,43 @@
 """Showing cards to a copy of a machine, through the same circuit, with the motors off."""
 
+import functools
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.machine import Machine
-from mark1.machine.bank import Floats
+from mark1.arrays import Indices
+from mark1.machine import Machine, Solution
 from mark1.machine.machine import as_picture
-from mark1.runs.operator import operate
+from mark1.runs.operator import Note, operate
 from mark1.runs.schedule import BLOCK, plan
 from mark1.streams import stream
 
 Lamps = NDArray[np.int64]
+
+
+@functools.lru_cache(maxsize=8)
+def shuffled(seed: int, size: int, passes: int = 1) -> Indices:
+    """The order of a test. In a sorted deck, the last card's ghost would give the answer away."""
+    draws = stream(seed, "test order")
+    return np.concatenate([draws.permutation(size) for _ in range(passes)])
+
+
+def show_cards(
+    bench: Machine, images: NDArray[np.uint8], order: Indices, seed: int, rest_ticks: int, note: Note
+) -> bool:
+    """Work a copy of a machine through `order`. Say whether `note` stopped that."""
+    bench.release_key()
+    bench.remove_card()
+    for first in range(0, len(order), BLOCK):
+        cards = order[first : first + BLOCK]
+        turns = plan(bench.settings, seed, range(first, first + len(cards)), cards, "test")
+        turns["rest"][0] = 0 if first else rest_ticks
+        procedure = operate(bench, as_picture(images), turns, "motors off", note)
+        if bench.env.run(bench.env.process(procedure)):
+            return True
+    return False
 
 
 def read_cards(
@@ -20,32 +45,34 @@ def read_cards(
     images: NDArray[np.uint8],
     seed: int,
     rest_ticks: int = 0,
-    look: Callable[[int, Machine], None] | None = None,
-) -> tuple[Lamps, Floats]:
-    """The lamps for each card, and the R-units' voltages. `machine` is left as it was.
+    look: Callable[[int, Solution], None] | None = None,
+) -> Lamps:
+    """The lamps for each card. `look` is given each card's number and the machine at its reading."""
+    bench, lamps, latest = machine.copy(), [0] * len(images), deque[Solution](maxlen=1)
+    if look:
+        bench.observers.append(latest.append)
 
-    The cards are shuffled: in a sorted deck, the ghost of the last card would give the answer away.
-    `look` is called with each card's number and the machine as it stood at the reading.
-    """
-    bench, images = machine.copy(), as_picture(images)
-    bench.release_key()
-    bench.remove_card()
-    lamps = np.zeros(len(images), np.int64)
-    volts = np.zeros((len(images), len(bench.r_units.volts)))
-
-    def note(card: int, lit: int, *_: object) -> bool:
-        lamps[card], volts[card] = lit, bench.r_units.volts
+    def note(card: int, lit: int, is_right: bool, held: bool, volts: float) -> bool:
+        lamps[card] = lit
         if look:
-            look(card, bench)
+            look(card, latest[0])
         return False
 
-    order = stream(seed, "test order").permutation(len(images))
-    for first in range(0, len(order), BLOCK):
-        cards = order[first : first + BLOCK]
-        turns = plan(bench.settings, seed, range(first, first + len(cards)), cards, "test")
-        turns["rest"][0] = 0 if first else rest_ticks
-        bench.env.run(bench.env.process(operate(bench, images, turns, "motors off", note)))
-    return lamps, volts[:, : bench.r_units.in_use]
+    show_cards(bench, images, shuffled(seed, len(images)), seed, rest_ticks, note)
+    return np.array(lamps, np.int64)
+
+
+def read_signal(
+    machine: Machine, images: NDArray[np.uint8], seed: int, signal: str, rest_ticks: int = 0
+) -> NDArray[np.float64]:
+    """Cards x parts: a signal that selects many, at each card's reading."""
+    values = np.zeros((len(images), len(machine.read(signal))))
+
+    def look(card: int, reading: Solution) -> None:
+        values[card] = reading.read(signal)
+
+    read_cards(machine, images, seed, rest_ticks, look)
+    return values
 
 
 def best_naming(lamps: Lamps, wanted: Lamps, codes: tuple[int, ...]) -> dict[int, int]:

@@ -9,13 +9,14 @@ import numpy as np
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
 from mark1.machine import Machine
-from mark1.machine.bank import Floats, Records
-from mark1.machine.clock import ticks
+from mark1.arrays import Floats, Records
+from mark1.clock import ticks
 from mark1.machine.machine import Process, as_picture
 from mark1.runs import schedule
+from mark1.runs.learning import Learning
 from mark1.runs.operator import operate
 from mark1.runs.setup import Decks, Setup
-from mark1.runs.snapshot import Progress, Snapshot
+from mark1.runs.snapshot import Progress, Snapshot, keeps_naming
 from mark1.runs.timed_events import check_events, happen
 from mark1.settings.sections import MAX_TRIALS
 
@@ -26,20 +27,29 @@ TRIAL = np.dtype(
     + [(name, "u4") for name in ("wanted", "taught", "lamps")]
     + [("correct", "?"), ("r0_volts", "f8")]
 )
+# Decay settles where it cancels a drive of about 1, so one this large has run away.
+RUNAWAY_DRIVE = 1e9
 _NOTE = np.dtype([("lamps", "u4"), ("held", "?"), ("volts", "f8")])
 
 
 class Session:
-    """A run in progress. All its state is in `machine` and `progress`, none in a generator."""
+    """A run in progress. All its state is in `machine` and `progress`, none in a generator.
+
+    One that does not `judge` never asks whether the machine has learned, as a replay need not.
+    """
 
     def __init__(
-        self, setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None
+        self,
+        setup: Setup,
+        snapshot: Snapshot | None = None,
+        laws: Laws | None = None,
+        judges: bool = True,
     ) -> None:
-        self.setup, self.machine = setup, setup.build_machine(laws)
-        self.progress = copy.deepcopy(snapshot.progress) if snapshot else Progress()
-        if snapshot:
-            settings = setup.settings.changed(self.progress.changes)
-            self.machine.restore(snapshot.machine, self.progress.now, settings)
+        self.setup, self.judges = setup, judges
+        self.progress = progress = copy.deepcopy(snapshot.progress) if snapshot else Progress()
+        self.machine = build_machine(setup, snapshot, laws)
+        saved = snapshot.machine if snapshot else {}
+        self._learning = Learning(self.machine, progress, setup.coding, setup.seed, saved)
         check_events(setup, self.machine)
         self._labels: dict[int, tuple[Decks, Records]] = {}
         self._events_before: dict[int, list[int]] = {}
@@ -82,11 +92,21 @@ class Session:
         tables = [np.zeros(0, TRIAL)]
         while self.trial < to_trial and not self.is_finished:
             self.do_due_events()
+            if not self.trial:
+                self.test_learning()
             block_end = (self.trial // schedule.BLOCK + 1) * schedule.BLOCK
             next_event = first_after(self.trial, self._event_trials)
             end = min(to_trial, block_end, self.last_trial, next_event)
             tables.append(self._work(self.plan(range(self.trial, end))))
         return np.concatenate(tables)
+
+    def test_learning(self) -> None:
+        """See whether a machine that has yet to learn its deck knows it, as things now stand."""
+        env = self.machine.env
+        while env.peek() <= env.now:
+            env.step()
+        if self.judges and self.progress.learned_at is None:
+            self._learning.test(self.decks.training, self._label_numbers())
 
     def event_trials(self) -> list[int]:
         """In order, the trials that have events before them. Time 0 is before trial 0."""
@@ -105,7 +125,7 @@ class Session:
         progress.now = self.machine.now
         values = self.machine.settings.values()
         progress.changes = {key: value for key, value in values.items() if value != before[key]}
-        return Snapshot(progress, self.machine.state())
+        return Snapshot(progress, self.machine.state() | self._learning.state())
 
     def plan(self, trials: range) -> Records:
         """The turns for `trials`, which start at the next and lie in one block."""
@@ -132,33 +152,29 @@ class Session:
         """Let the operator work through `turns`, or until the plan no longer holds."""
         machine, progress, env = self.machine, self.progress, self.machine.env
         settings, events_done = machine.settings, len(progress.events_done)
-        images, clean = as_picture(self.decks.training.images), progress.clean
+        cards, learning = self.decks.training, self._learning
         first, deck, start = progress.trial, progress.deck, machine.now
         time_limit, stops_when_clean = self._time_limit(), self._stops_when_clean()
         progress.owed_rest = 0
         notes: list[tuple[int, bool, float]] = []
         labels, has_no_teacher = self._label_numbers(), settings.training.rule == "spontaneous"
+        is_judged = self.judges and (progress.learned_at is None or stops_when_clean)
 
         def note(card: int, lamps: int, is_right: bool, held: bool, volts: float) -> bool:
             notes.append((lamps, held, volts))
             progress.trial += 1
-            if has_no_teacher:
-                is_right = progress.keeps_naming(int(labels[card]), lamps)
+            if is_judged and progress.deck == deck:
+                if has_no_teacher:
+                    is_right = keeps_naming(progress.naming, labels.item(card), lamps)
+                if learning.note(cards, labels, card, is_right):
+                    return True
             is_stale = machine.settings is not settings or len(progress.events_done) > events_done
-            if is_stale or not is_right:
-                clean.clear()
-                progress.clean_since = progress.trial, machine.now
-            else:
-                clean.add(card)
-                if len(clean) == len(images):
-                    if progress.learned_at is None:
-                        progress.learned_at = progress.clean_since
-                    is_stale = stops_when_clean
             return is_stale or env.now >= time_limit
 
+        images = as_picture(cards.images)
         env.run(env.process(operate(machine, images, turns, settings.training.rule, note)))
         noted = np.array(notes, _NOTE)
-        if machine.laws.replaced:
+        if machine.laws.replaced or settings.controls.decay_fraction:
             _check_numbers(machine, noted["volts"])
         turns = turns[: len(noted)]
         turns["hold"] *= noted["held"]
@@ -171,11 +187,15 @@ class Session:
         self._happen(index)
 
     def _happen(self, index: int) -> None:
-        deck = self.progress.deck
-        happen(self.setup, index, self.machine, self.progress)
-        if self.progress.deck != deck and self.trial < self.last_trial:
+        progress, deck = self.progress, self.progress.deck
+        was_clean = len(progress.clean) == len(self.decks.training)
+        happen(self.setup, index, self.machine, progress)
+        # A pass that was complete says nothing of the machine after the event.
+        if was_clean or progress.deck != deck:
+            self._learning.start_again()
+        if progress.deck != deck and self.trial < self.last_trial:
             # A deck that is to be trained on has yet to be learned.
-            self.progress.learned_at = None
+            progress.learned_at = None
 
     def _label_numbers(self) -> Records:
         known = self._labels.get(self.progress.deck)
@@ -192,6 +212,7 @@ class Session:
     def _stops_when_clean(self) -> bool:
         """A clean pass ends the training only once every event has had its turn."""
         is_asked = self.setup.settings.training.stop == "clean_pass" and self.setup.script is None
+        is_asked &= self.judges
         return is_asked and len(self.progress.events_done) == len(self.setup.events)
 
 
@@ -201,12 +222,27 @@ def first_after(trial: int, trials: list[int]) -> int:
     return trials[place] if place < len(trials) else MAX_TRIALS + 1
 
 
+def build_machine(setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None) -> Machine:
+    """The setup's machine as its run starts, or at `snapshot`."""
+    progress, state = snapshot or (Progress(), setup.start)
+    settings = setup.settings.changed(progress.changes) if progress.changes else setup.settings
+    build = setup.plugboard, setup.parts_seed, setup.coding.in_use
+    return Machine(settings, *build, laws, state, progress.now)
+
+
 def _check_numbers(machine: Machine, volts: Floats) -> None:
     """A NaN would pass for a dark lamp, and the run for one that merely did not learn."""
-    if any(np.isnan(array).any() for array in (volts, *machine.state().values())):
+    decay, state = machine.settings.controls.decay_fraction, machine.state()
+    if machine.laws.replaced and any(np.isnan(array).any() for array in (volts, *state.values())):
         raise InputError(
             f"laws: {' or '.join(machine.laws.replaced)} gave a value that is not a number. "
             "Look for 0 / 0, or the root or logarithm of a negative number."
+        )
+    if not decay * np.abs(state["pots.position"]).max() < RUNAWAY_DRIVE:
+        raise InputError(
+            f"controls.decay_fraction = {decay:g}: the pots swing further with every pulse, since "
+            "some motors take away over twice their pot's value and nothing limits them. "
+            "Lower it, or leave effects.drive_limit or effects.end_stops on."
         )
 
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from mark1.cards import Deck
-from mark1.devices.compiling import Laws
-from mark1.machine import Machine
-from mark1.machine.bank import Records, State
+from mark1.arrays import Records, State
 from mark1.machine.plugboard import Cords
 from mark1.runs.coding import Coding
 from mark1.settings import EFFECTS, Event, Parameter, Parameters, Settings
@@ -52,12 +50,6 @@ class Setup:
         setup = replace(self)
         object.__setattr__(setup, "arguments", arguments)
         return setup
-
-    def build_machine(self, laws: Laws | None = None) -> Machine:
-        machine = Machine(self.settings, self.plugboard, self.parts_seed, self.coding.in_use, laws)
-        if self.start:
-            machine.restore(self.start, 0, self.settings)
-        return machine
 
     def with_values(self, values: Mapping[str, Any], source: str) -> "Setup":
         """The same cords and cards under other values, which must leave all sizes as they are."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mark1.machine.bank import State
+from mark1.arrays import State
 
 
 @dataclass(slots=True)
@@ -25,13 +25,12 @@ class Progress:
     naming: dict[int, int] = field(default_factory=dict)
     learned_at: tuple[int, int] | None = None
 
-    def keeps_naming(self, label: int, lamps: int) -> bool:
-        """Whether, over the cards in `clean` and this one, each label has lamps of its own."""
-        if not self.clean:
-            self.naming.clear()
-        if label not in self.naming and lamps in self.naming.values():
-            return False
-        return self.naming.setdefault(label, lamps) == lamps
+
+def keeps_naming(naming: dict[int, int], label: int, lamps: int) -> bool:
+    """Whether each label still has lamps of its own. A new label's are added to `naming`."""
+    if label not in naming and lamps in naming.values():
+        return False
+    return naming.setdefault(label, lamps) == lamps
 
 
 class Snapshot(NamedTuple):

@@ -13,11 +13,12 @@ from pydantic import Field, TypeAdapter
 
 from mark1.cards import Deck, Treatment
 from mark1.files import written_whole
-from mark1.machine.bank import State
+from mark1.arrays import State
 from mark1.runs.coding import Coding
 from mark1.runs.setup import Decks, Setup
 from mark1.runs.snapshot import Progress, Snapshot
-from mark1.settings import Event, Parameter, Settings
+from mark1.settings import EFFECTS, Event, Parameter, Settings
+from mark1.settings.layers import absent
 from mark1.validation import Schema
 
 _PROGRESS = TypeAdapter(Progress)
@@ -39,6 +40,8 @@ class Summary(Schema, extra="ignore"):
     corrections: _Count
     learned_at_trial: _Count | None
     learned_at_s: float | None
+    mistakes_since_learned: _Count | None = None
+    lost: bool = False
     machine_time_s: float
     motor_time_s: float
     saturated_fraction: _Share
@@ -74,7 +77,11 @@ def pack_setup(setup: Setup) -> tuple[dict[str, Any], State]:
 
 
 def unpack_setup(described: Mapping[str, Any], arrays: State) -> Setup:
-    parameters = {key: Parameter(**given) for key, given in described["parameters"].items()}
+    stored = {key: Parameter(**given) for key, given in described["parameters"].items()}
+    # Physics that came after the run is not in it.
+    values = {f"effects.{name}": False for name in EFFECTS}
+    settings = Settings.from_values(values | {key: given.value for key, given in stored.items()})
+    parameters = {key: stored.get(key) or absent(value) for key, value in settings.values().items()}
     coding = described["coding"]
 
     def deck(role: str, index: int) -> Deck:
@@ -83,7 +90,7 @@ def unpack_setup(described: Mapping[str, Any], arrays: State) -> Setup:
 
     return Setup(
         **{key: described[key] for key in ("name", "description", "model", "seed", "parts_seed")},
-        settings=Settings.from_values({key: given.value for key, given in parameters.items()}),
+        settings=settings,
         parameters=parameters,
         plugboard=arrays["plugboard"],
         coding=Coding(tuple(coding["labels"]), tuple(coding["codes"]), coding["in_use"]),

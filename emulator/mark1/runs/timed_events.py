@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mark1.errors import InputError
 from mark1.machine import Machine, faults
-from mark1.machine.clock import ticks
+from mark1.clock import ticks
 from mark1.runs.setup import Setup
 from mark1.runs.snapshot import Progress
 from mark1.streams import stream
@@ -24,8 +24,6 @@ def check_events(setup: Setup, machine: Machine) -> None:
 def happen(setup: Setup, index: int, machine: Machine, progress: Progress) -> None:
     event = setup.events[index]
     progress.events_done.append(index)
-    progress.clean.clear()
-    progress.clean_since = progress.trial, machine.now
     if event.values is not None:
         machine.change(event.values)
     elif event.wait_s is not None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mark1.errors import InputError
-from mark1.machine.bank import Records
+from mark1.arrays import Records
 from mark1.runs.folder import RunFolder
 from mark1.runs.measuring import (
     CURVE,
@@ -19,6 +19,7 @@ from mark1.runs.measuring import (
 )
 from mark1.runs.outcome import Outcome
 from mark1.runs.session import TRIAL, Session, first_after
+from mark1.runs.storage import unpack_snapshot
 
 # Called now and then with the share of the training that is done.
 Report = Callable[[float], None]
@@ -61,19 +62,24 @@ def train(
         if report:
             report(_share_done(session))
 
+    # Closing events come after the training, unless there was none.
+    if not session.trial:
+        session.do_due_events()
+    session.test_learning()
     session.do_due_events()
     rows, results = np.concatenate(saved), examine(session)
     saved.clear()
     curve = np.append(curve, curve_point(session, results))
     seen = pictures_seen(session, rows)
-    summary = summarise(session, seen, results) | {"wall_time_s": time.perf_counter() - began}
+    summary = summarise(session, rows, seen, results) | {"wall_time_s": time.perf_counter() - began}
+    final, weights = session.snapshot(), session.machine.read("pot[*].position")
+    final.machine[SEEN] = seen
     if folder:
-        arrays = {"curve": curve, "tests": results[1], "weights": session.machine.pots.weights}
-        final = session.snapshot()
-        final.machine[SEEN] = seen
-        folder.finish(final, rows, arrays, summary)
+        folder.finish(final, rows, {"curve": curve, "tests": results[1], "weights": weights}, summary)
     path = folder.path if folder else None
-    return Outcome(session.setup, summary, session.machine, curve, rows, results[1], path)
+    outcome = Outcome(session.setup, summary, final, weights, curve, rows, results[1], path)
+    outcome.machine = session.machine
+    return outcome
 
 
 def resume(folder: RunFolder, report: Report | None = None) -> Outcome:
@@ -94,12 +100,10 @@ def reopen(folder: RunFolder) -> tuple[Session, tuple[Records, Records] | None]:
 
 
 def load(folder: RunFolder) -> Outcome:
-    """A finished run, as `train` returned it."""
-    results, machine = folder.results(), Session(folder.setup, folder.final()).machine
-    rows, summary = folder.trials(), folder.summary()
-    return Outcome(
-        folder.setup, summary, machine, results["curve"], rows, results["tests"], folder.path
-    )
+    """A finished run, as `train` returned it, from its files alone."""
+    arrays = folder.results()
+    tables = arrays["weights"], arrays["curve"], folder.trials(), arrays["tests"]
+    return Outcome(folder.setup, folder.summary(), unpack_snapshot(arrays), *tables, folder.path)
 
 
 def check_repeatable(folder: RunFolder) -> None:

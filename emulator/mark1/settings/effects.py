@@ -46,6 +46,7 @@ EFFECTS: dict[str, Effect] = {
     "a_relay_lag": _zero("A relays take time to operate and release", "a_units.coil_henries"),
     "key_jitter": _zero("A hand holds the key for an uneven time", "operator.key_jitter_fraction"),
     "speed_spread": _zero("Motors run at different speeds", "motors.speed_spread_fraction"),
+    "drive_limit": _zero("No drive takes a motor past full speed", "motors.most_drive_ratio"),
     "asymmetry": _zero("Motors run faster one way", "motors.asymmetry_fraction"),
     "dead_time": _zero("A motor sticks before it starts", "motors.dead_time_s"),
     "motor_lag": _zero("A motor takes time to reach its speed", "motors.lag_s"),

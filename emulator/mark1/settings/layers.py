@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mark1.errors import InputError, brief
 from mark1.settings.effects import EFFECTS
-from mark1.settings.model import DESCRIPTIONS, SECTIONS, Settings, check_key
+from mark1.settings.model import DESCRIPTIONS, NEEDED, SECTIONS, Settings, check_key
 from mark1.settings.shipped import find, lower_keys, read_toml, title, user_path
 from mark1.validation import respelt
 
@@ -82,7 +82,7 @@ def layer(
 
 def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     """The checked settings, and the parameters as they finally stand."""
-    missing = [key for key in DESCRIPTIONS if key not in parameters and key[:8] != "effects."]
+    missing = [key for key in DESCRIPTIONS if key not in parameters and key in NEEDED]
     if missing:
         raise InputError(
             f"{model}: {missing[0]} is missing ({len(missing)} keys in all). "
@@ -98,9 +98,14 @@ def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     settings = Settings.from_values({key: given.value for key, given in parameters.items()}, where)
     on = Parameter(True, "assumed", "Every effect is on unless it is switched off", model)
     return settings, {
-        key: parameters.get(key, on)._replace(value=value)
+        key: parameters.get(key, on if key[:8] == "effects." else absent(value))._replace(value=value)
         for key, value in settings.values().items()
     }
+
+
+def absent(value: Any) -> Parameter:
+    """A key that a model or a stored run lacks, since it was written before there was one."""
+    return Parameter(value, "assumed", "Not given, so its physics is left out", "mark1.toml")
 
 
 def _parameter(written: Any, place: str, origin: str) -> Parameter:

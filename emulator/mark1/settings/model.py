@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_type_hints
 
+import numpy as np
+from numpy.typing import NDArray
+
+from mark1.clock import ticks
 from mark1.errors import InputError, brief, did_you_mean
 from mark1.settings import sections
 from mark1.settings.effects import EFFECTS
@@ -83,6 +87,25 @@ class Settings:
         return self.cells.rows * self.cells.columns
 
     @property
+    def source_count(self) -> int:
+        """What the pots hang on: the A-units, or the cells if there are none, and then the bias."""
+        return (self.a_units.count or self.cell_count) + self.controls.bias
+
+    @property
+    def half_travel(self) -> float:
+        """Nominal steps from a pot's centre to either end of its track."""
+        return ticks(self.pots.travel_s) / ticks(self.operator.reinforce_s) / 2
+
+    def fitted_pots(self, in_use: int) -> NDArray[np.bool_]:
+        """Sources x R-units. With one pot to a source, the R-units in use take sources in turn."""
+        source, r = np.indices((self.source_count, self.r_units.count))
+        fitted = r < in_use
+        if self.pots.layout == "per_a_unit":
+            is_bias = self.controls.bias & (source == self.source_count - 1)
+            fitted &= (source % in_use == r) | is_bias
+        return np.asarray(fitted)
+
+    @property
     def step_volts(self) -> float:
         """What one nominal step of one pot adds to an R-unit's voltage."""
         wiper = 2 * self.pots.supply_volts * self.operator.reinforce_s / self.pots.travel_s
@@ -139,6 +162,13 @@ DESCRIPTIONS: dict[str, str] = {
     for name, schema in SECTIONS.items()
     for key, field in schema.model_fields.items()
 } | {f"effects.{name}": effect.description for name, effect in EFFECTS.items()}
+# The keys that have no `absent` value.
+NEEDED = {
+    f"{name}.{key}"
+    for name, schema in SECTIONS.items()
+    for key, field in schema.model_fields.items()
+    if field.is_required()
+}
 
 
 # A key's ending gives its unit. Longer endings come first.

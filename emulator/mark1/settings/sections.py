@@ -1,6 +1,7 @@
 """Every key of a model, by section, in the order that a card's light passes through them.
 
-No key has a default here: values, with their standing, are in `models/`.
+Values, with their standing, are in `models/`. A key that came after the first release also has an
+`absent` value, at which its physics vanishes. Stored runs and models that lack the key take that.
 """
 
 from typing import Any, Literal, Self
@@ -13,8 +14,10 @@ MAX_TRIALS = 10_000_000
 MAX_SECONDS = 1e7
 
 
-def key(description: str, low: float | None = None, high: float | None = None) -> Any:
-    return Field(description=description, ge=low, le=high)
+def key(
+    description: str, low: float | None = None, high: float | None = None, absent: Any = ...
+) -> Any:
+    return Field(absent, description=description, ge=low, le=high)
 
 
 class Room(Schema):
@@ -29,6 +32,9 @@ class Lamps(Schema):
     voltage_exponent: float = key("Light goes as the supply to this power", 0.1, 10)
     mains_drift_fraction: float = key("Peak swing of the supply", 0, 0.5)
     mains_period_s: float = key("Period of that swing", 1e-3, MAX_SECONDS)
+    mains_samples: int = key(
+        "Times in a period that the light on a card follows it; 0 holds it", 0, 10_000, absent=0
+    )
 
 
 class Camera(Schema):
@@ -117,6 +123,7 @@ class Motors(Schema):
     dead_time_s: float = key("Time from power to the first movement", 0, 1000)
     lag_s: float = key("Time constant of the run up to speed", 0, 1000)
     backlash_deg: float = key("Play between motor and wiper", 0, 360)
+    most_drive_ratio: float = key("Most drive over the nominal; 0 for no limit", 0, 1e6, absent=0.0)
 
 
 class Pots(Schema):

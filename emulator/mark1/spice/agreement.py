@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mark1.devices.pot import nearest_turn
 from mark1.machine import Machine
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.machine.pots import CURRENT, LOAD
 from mark1.machine.relays import RelayBank
 from mark1.spice.circuit import LEAST_WAIT_S, reading_s

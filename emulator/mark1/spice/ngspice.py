@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from mark1.errors import InputError
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 
 
 @dataclass(frozen=True)

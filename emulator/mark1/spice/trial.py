@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mark1.errors import InputError
 from mark1.machine import Machine
-from mark1.machine.bank import Floats, Records
+from mark1.arrays import Floats, Records
 from mark1.runs import Replay, RunFolder, Session
 
 

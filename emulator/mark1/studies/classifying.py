@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards import Deck
-from mark1.machine.clock import ticks
+from mark1.clock import ticks
 from mark1.phrases import counted, percent
 from mark1.runs import Outcome
 from mark1.runs.coding import NO_ANSWER

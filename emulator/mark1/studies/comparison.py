@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mark1.errors import brief
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import counted
 from mark1.studies import attribution
 from mark1.studies.folder import StudyFolder

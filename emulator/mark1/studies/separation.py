@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, LinearConstraint, milp, nnls
 
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 
 Indices = NDArray[np.intp]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mark1.machine.bank import Floats
+from mark1.arrays import Floats
 from mark1.phrases import counted, percent
 from mark1.studies.folder import StudyFolder
 from mark1.studies.grid import Grid

@@ -1,11 +1,15 @@
-"""The signals that a probe can be put on, and the names that select them."""
+"""The signals of a machine, and the names that select them."""
 
+import functools
 import itertools
 import math
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
+from mark1.arrays import Indices
 from mark1.errors import InputError, brief, did_you_mean
 from mark1.settings import Settings
 
@@ -15,29 +19,51 @@ PHASES = ("swap", "wait", "reinforce")
 
 
 class Kind(NamedTuple):
-    """A signal that `holds` keeps each value until the next; the others run straight to it."""
+    """A signal that `holds` keeps each value until the next; the others run straight to it.
+
+    Those are resolved to a `share` of their value plus an `amount`. An `inner` signal is selected
+    by its own name only, never by `.*`.
+    """
 
     title: str
     unit: str
-    holds: bool
+    share: float = 0.0
+    amount: float = 0.0
+    inner: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return not (self.share or self.amount)
 
 
 KINDS = {
-    "operator.phase": Kind("Operator", "", True),
-    "cell.lux": Kind("Light", "lx", True),
-    "cell.ohms": Kind("Cell resistance", "Ω", False),
-    "s.volts": Kind("S divider", "V", False),
-    "s.level": Kind("Graded signal", "", False),
-    "s.on": Kind("S relay", "", True),
-    "a.volts": Kind("A-unit sum", "V", True),
-    "a.on": Kind("A relay", "", True),
-    "r.volts": Kind("Bus", "V", False),
-    "r.meter": Kind("Meter", "V", False),
-    "r.on": Kind("Lamp", "", True),
-    "pot.motor": Kind("Motor drive", "", True),
-    "pot.position": Kind("Pot position", "steps", False),
+    "operator.phase": Kind("Operator", ""),
+    "cell.lux": Kind("Light", "lx"),
+    "cell.ohms": Kind("Cell resistance", "Ω", share=1e-3),
+    "s.volts": Kind("S divider", "V", amount=2e-3),
+    "s.level": Kind("Graded signal", "", amount=2e-4),
+    "s.settled": Kind("S divider, once settled", "V", inner=True),
+    "s.threshold": Kind("S threshold", "V", inner=True),
+    "s.drive": Kind("S threshold stage", "", inner=True),
+    "s.coil": Kind("S coil current", "", amount=1e-3, inner=True),
+    "s.on": Kind("S relay", ""),
+    "a.volts": Kind("A-unit sum", "V"),
+    "a.noise": Kind("A-unit noise", "V", inner=True),
+    "a.threshold": Kind("A threshold", "V", inner=True),
+    "a.drive": Kind("A threshold stage", "", inner=True),
+    "a.coil": Kind("A coil current", "", amount=1e-3, inner=True),
+    "a.on": Kind("A relay", ""),
+    "source.on": Kind("Pots on their buses", ""),
+    "source.level": Kind("Signal to the pots", "", amount=2e-4),
+    "r.volts": Kind("Bus", "V", amount=1e-4),
+    "r.meter": Kind("Meter", "V", amount=1e-3),
+    "r.threshold": Kind("Lamp threshold", "V", inner=True),
+    "r.on": Kind("Lamp", ""),
+    "pot.motor": Kind("Motor drive", ""),
+    "pot.position": Kind("Pot position", "steps", amount=2e-4),
 }
-_INDICES = {"cell": "[ROW,COL]", "s": "[N]", "a": "[N]", "pot": "[A,R]", "r": "[N]", "operator": ""}
+_INDICES = dict.fromkeys(("s", "a", "source", "r"), "[N]")
+_INDICES |= {"cell": "[ROW,COL]", "pot": "[A,R]", "operator": ""}
 _NAME = re.compile(r"(\w+)(?:\[([^\[\]]*)\])?\.(\w+|\*)")
 _NUMBER = r"(\d{1,9})?"
 _SLICE = re.compile(f"{_NUMBER}:{_NUMBER}(?::{_NUMBER})?")
@@ -55,6 +81,14 @@ class Signal(NamedTuple):
         return self.kind.replace(".", f"{index}.")
 
 
+class Selection(NamedTuple):
+    """What one name selects. Its `shape` has an axis for each index that is not one number."""
+
+    kinds: list[str]
+    ranges: list[range]
+    shape: tuple[int, ...]
+
+
 def tidy(name: str) -> str:
     """A name without regard to letter case or spaces."""
     return "".join(name.lower().split())
@@ -62,12 +96,12 @@ def tidy(name: str) -> str:
 
 def part_counts(settings: Settings) -> dict[str, tuple[int, ...]]:
     """How many there are of each part, along each of its indices."""
-    sources = (settings.a_units.count or settings.cell_count) + settings.controls.bias
     return {
         "cell": settings.shape,
         "s": (settings.cell_count,),
         "a": (settings.a_units.count,),
-        "pot": (sources, settings.r_units.count),
+        "source": (settings.source_count,),
+        "pot": (settings.source_count, settings.r_units.count),
         "r": (settings.r_units.count,),
         "operator": (),
     }
@@ -80,7 +114,7 @@ def select(names: str | Iterable[str], settings: Settings) -> list[Signal]:
     """
     chosen: dict[Signal, None] = {}
     for name in [names] if isinstance(names, str) else names:
-        kinds, ranges = _parse(name, settings)
+        kinds, ranges, _ = _parse(name, part_counts(settings))
         count = len(chosen) + len(kinds) * math.prod(map(len, ranges))
         if count > MAX_SIGNALS:
             raise InputError(
@@ -91,7 +125,33 @@ def select(names: str | Iterable[str], settings: Settings) -> list[Signal]:
     return list(chosen)
 
 
-def _parse(name: object, settings: Settings) -> tuple[list[str], list[range]]:
+def locate(name: str, settings: Settings) -> tuple[list[str], Indices, tuple[int, ...]]:
+    """The kinds that a name selects, its parts as flat numbers, and the shape of its values.
+
+    A cell's number is its S-unit's, and a pot's is source * R-units + R-unit.
+    """
+    return _locate(name if isinstance(name, str) else repr(name), *part_counts(settings).items())
+
+
+@functools.lru_cache(maxsize=4096)
+def _locate(
+    name: str, *sizes: tuple[str, tuple[int, ...]]
+) -> tuple[list[str], Indices, tuple[int, ...]]:
+    kinds, ranges, shape = _parse(name, dict(sizes))
+    counts = dict(sizes)[kinds[0].partition(".")[0]]
+    parts = np.ravel_multi_index(np.ix_(*ranges), counts) if counts else np.zeros(1, np.intp)
+    return kinds, np.ravel(parts), shape
+
+
+def name_of(kind: str, part: int, settings: Settings) -> str:
+    """The name of one signal, from its part's flat number."""
+    if kind.startswith(("cell", "pot")):
+        width = settings.cells.columns if kind.startswith("cell") else settings.r_units.count
+        return Signal(kind, divmod(part, width)).name
+    return kind if kind == "operator.phase" else kind.replace(".", f"[{part}].")
+
+
+def _parse(name: object, sizes: dict[str, tuple[int, ...]]) -> Selection:
     match = _NAME.fullmatch(tidy(name)) if isinstance(name, str) else None
     if not match:
         raise _unknown(name)
@@ -99,11 +159,12 @@ def _parse(name: object, settings: Settings) -> tuple[list[str], list[range]]:
     kinds = [
         kind
         for kind in KINDS
-        if kind == f"{part}.{quantity}" or (quantity == "*" and kind.startswith(f"{part}."))
+        if kind == f"{part}.{quantity}"
+        or (quantity == "*" and kind.startswith(f"{part}.") and not KINDS[kind].inner)
     ]
     if not kinds:
         raise _unknown(name)
-    counts = part_counts(settings)[part]
+    counts = sizes[part]
     if 0 in counts:
         raise InputError(
             f"{name}: this machine has no A-units; its pots hang on the cells. "
@@ -122,7 +183,8 @@ def _parse(name: object, settings: Settings) -> tuple[list[str], list[range]]:
         raise InputError(
             f"{brief(name)}: there is no such part. {remedy if counts else f'Write {first.name}.'}"
         )
-    return kinds, ranges
+    shape = [len(span) for span, text in zip(ranges, texts, strict=True) if not text.isdecimal()]
+    return Selection(kinds, ranges, (*[len(kinds)] * (quantity == "*"), *shape))
 
 
 def _range(text: str, count: int) -> range:

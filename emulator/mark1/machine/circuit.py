@@ -1,0 +1,212 @@
+"""The banks of one machine under one choice of settings and faults, and the loops that join them.
+
+`settle` finds where the parts end a stretch. Most stretches leave every relay time to come to rest,
+and that is then all there is to do. `follow` finds each switching on the way, for the others.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mark1.arrays import Floats, Indices, Picture, State
+from mark1.devices.compiling import in_loops
+from mark1.machine import rows as at
+from mark1.machine.a_units import AUnits, Cords, flip_a_units, settle_a_units, sum_cords
+from mark1.machine.bank import Bank, Build, Frame
+from mark1.machine.camera import Camera, expose
+from mark1.machine.cells import Cells, advance_cells, meet_light
+from mark1.machine.course import Steps
+from mark1.machine.meters import Meters
+from mark1.machine.pots import Pots
+from mark1.machine.r_units import RUnits, sum_buses
+from mark1.machine.relays import run_coils
+from mark1.machine.rows import LUX, STEADY, SUM, TIME, A, Moment, S
+from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
+from mark1.settings import Settings
+
+if TYPE_CHECKING:
+    from mark1.machine.solution import Solution
+
+# What `settle` is asked for: the light, up to the relays, the buses, or all three.
+LIGHT, RELAYS, BUSES, WHOLE = range(4)
+# What it returns in place of the lamps, if something has to be followed.
+BUS_IN_BAND, SUMS_IN_BAND, IN_MOTION = -1, -2, -3
+
+
+class Operator(Bank):
+    """The operator's controls, seen as a signal."""
+
+    def phase(self, solution: "Solution") -> Floats:
+        return np.array([2.0 if solution.stretch.key else solution.is_lit], float)
+
+    def phase_course(self, solution: "Solution", parts: Indices) -> Steps:
+        now = self.phase(solution)
+        return solution.dark_then(now * (solution.stretch.key is not None), now)
+
+
+class Circuit:
+    """`first` is the moment that `saved` describes. A circuit never changes: a new one is made."""
+
+    def __init__(self, build: Build, settings: Settings, saved: State) -> None:
+        self.settings, effective = settings, settings.effective
+        # The spare columns keep the rows from competing for the same lines of the cache.
+        width = max(settings.cell_count, settings.source_count, settings.r_units.count) // 8 * 8 + 24
+        parts, knobs = np.zeros((at.PARTS, width)), np.zeros(at.KNOBS)
+        self.frame = frame = Frame(build, effective, saved, parts, knobs)
+        self.operator = Operator(frame)
+        self.camera = Camera(frame)
+        self.cells = Cells(frame)
+        self.s_units = SUnits(frame, self.camera, self.cells)
+        self.a_units = AUnits(frame, self.s_units)
+        self.pots = Pots(frame)
+        self.r_units = RUnits(frame, self.a_units)
+        self.meters = Meters(frame, self.r_units)
+
+        rows = np.zeros((at.ROWS, width))
+        for bank in (self.cells, self.s_units, self.a_units):
+            bank.load(rows)
+        self.first = Moment(rows, self.pots.loaded(rows), self.r_units.loaded())
+        cords = build.first_cord, build.cord_units, self.a_units.cord_volts
+        self.arrays = parts, knobs, *cords, build.tolerances.a_noise_volts
+        self.all_units = np.arange(self.cells.count), np.arange(self.a_units.count)
+        self.no_card = np.zeros(settings.shape, np.uint8), 0.0, 0.0, -1
+        self.settle, self.follow = build.laws.compiled(settle), build.laws.compiled(follow)
+
+    def bank_of(self, kind: str) -> Bank:
+        """The bank that a kind of signal comes from."""
+        bank: Bank = getattr(self, bank_name(kind))
+        return bank
+
+    def save(self, moment: Moment) -> State:
+        saved = dict(self.frame.saved)
+        for bank in (self.cells, self.s_units, self.a_units, self.pots, self.r_units):
+            saved |= bank.save(moment)
+        return saved
+
+
+_BANKS = {"cell": "cells", "s": "s_units", "a": "a_units", "source": "a_units", "pot": "pots"}
+_BANKS |= {"r": "r_units", "r.meter": "meters", "operator": "operator"}
+
+
+def bank_name(kind: str) -> str:
+    return _BANKS.get(kind) or _BANKS[kind.partition(".")[0]]
+
+
+def new_state(build: Build, settings: Settings) -> State:
+    """A sound machine that has been in the dark, with its pots at the centre."""
+    cells, pairs = settings.cell_count, build.fitted.shape
+    fields = [
+        (cells, "cells.carriers cells.history s_units.coil", float),
+        (cells, "cells.dead s_units.high s_units.on s_units.stuck", bool),
+        (settings.source_count, "a_units.coil", float),
+        (settings.source_count, "a_units.high a_units.on a_units.stuck", bool),
+        (len(build.cord_units), "a_units.pulled", bool),
+        (pairs, "pots.position pots.slack", float),
+        (pairs, "pots.jammed pots.open_wiper", bool),
+        (settings.r_units.count, "r_units.on", bool),
+    ]
+    state = {name: np.zeros(shape, kind) for shape, names, kind in fields for name in names.split()}
+    return state | {"pots.half_travel": np.array(settings.half_travel)}
+
+
+def settle(
+    parts: Floats,
+    knobs: Floats,
+    first_cord: Cords,
+    cord_units: Cords,
+    cord_volts: Floats,
+    noise: Floats,
+    start: Floats,
+    end: Floats,
+    pots: Floats,
+    picture: Picture,
+    down: float,
+    across: float,
+    mains_s: float,
+    noise_at: int,
+    dark_s: float,
+    span_s: float,
+    lit: bool,
+    task: int,
+) -> int:
+    """Fill in `end`, and return the lamps. `mains_s` is below 0 if the light is as it was."""
+    cells, sources, lit_s = picture.size, pots.shape[2], span_s - dark_s
+    if task != BUSES:
+        if mains_s >= 0:
+            expose(parts, knobs, end, picture, down, across, mains_s)
+            meet_light(knobs, start, end, cells, dark_s)
+        for cell in range(cells if mains_s < 0 else 0):
+            end[LUX, cell], end[STEADY, cell] = lit * start[LUX, cell], lit * start[STEADY, cell]
+        if task == LIGHT:
+            return 0
+        advance_cells(parts, knobs, start, end, cells, dark_s, lit_s, lit)
+        s_relays = settle_s_units(parts, knobs, start, end, picture, dark_s, lit_s, lit)
+        # Motors need each contact's own time.
+        if s_relays == UNSETTLED or (s_relays != STILL and task == RELAYS):
+            return IN_MOTION
+        if s_relays != STILL:
+            sum_cords(first_cord, cord_units, cord_volts, end, sources)
+        for unit in range(sources if s_relays == STILL else 0):
+            end[SUM, unit] = start[SUM, unit]
+        moving, doubtful = settle_a_units(parts, start, end, noise, noise_at, sources)
+        if moving if s_relays == STILL else doubtful:
+            return IN_MOTION if s_relays == STILL else SUMS_IN_BAND
+    return 0 if task == RELAYS else sum_buses(parts, knobs, pots, end)
+
+
+def follow(
+    parts: Floats,
+    knobs: Floats,
+    first_cord: Cords,
+    cord_units: Cords,
+    cord_volts: Floats,
+    noise: Floats,
+    start: Floats,
+    end: Floats,
+    cells: Indices,
+    units: Indices,
+    picture: Picture,
+    noise_at: int,
+    dark_s: float,
+    span_s: float,
+    lit: bool,
+    listed: Floats,
+) -> tuple[int, int, int, int]:
+    """Take the S-units `cells`, and the A-units `units` that they feed, through every switching.
+
+    `listed` gets the flips of the S stages, the S contacts' switchings, and the same two for the
+    A-units. Return where each of the four ends.
+    """
+    s_flips = flip_s_units(parts, knobs, start, end, cells, picture, dark_s, span_s, lit, listed)
+    first = s_edges = 0
+    a_flips = a_edges = s_flips
+    for bank in (S, A):
+        members = cells if bank == S else units
+        a_edges = run_coils(parts, start, end, bank, members, listed, first, a_flips, span_s)
+        if bank == S:
+            first = s_edges = a_flips = a_edges
+            if len(units):
+                sort_by_time(listed, s_flips, s_edges)
+                cords = first_cord, cord_units, cord_volts
+                a_flips = flip_a_units(
+                    parts, *cords, noise, noise_at, start, end, units, listed, s_flips, s_edges
+                )
+    return s_flips, s_edges, a_flips, a_edges
+
+
+@in_loops
+def sort_by_time(listed: Floats, first: int, last: int) -> None:
+    """Shell's sort, in place. NumPy's sort takes seconds longer to compile."""
+    gap = 1
+    while gap < (last - first) // 9:
+        gap = 3 * gap + 1
+    while gap > 0:
+        for index in range(first + gap, last):
+            time, unit, change = listed[index, TIME], listed[index, 1], listed[index, 2]
+            place = index
+            while place >= first + gap and listed[np.uint64(place - gap), TIME] > time:
+                for column in range(3):
+                    listed[np.uint64(place), column] = listed[np.uint64(place - gap), column]
+                place -= gap
+            listed[place, TIME], listed[place, 1], listed[place, 2] = time, unit, change
+        gap //= 3

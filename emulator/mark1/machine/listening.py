@@ -1,0 +1,155 @@
+"""The banks as SimPy processes, and the events by which other processes hear them.
+
+A bank's process sleeps until someone could notice: until its next switching that has a listener,
+or until an input changes, which makes it plan again. With no listener it has nothing to wake for.
+"""
+
+import heapq
+import itertools
+import math
+import numbers
+from collections.abc import Generator, Hashable
+from typing import TYPE_CHECKING, Any
+
+import simpy
+
+from mark1.errors import InputError, brief
+from mark1.machine.circuit import bank_name
+from mark1.machine.watching import Levels, SmoothWatch, Watch
+from mark1.signals import KINDS, locate, name_of
+
+if TYPE_CHECKING:
+    from mark1.machine.machine import Machine
+
+
+class Listener:
+    """One process's interest in one name. It lasts while the process asks again without delay.
+
+    So if several parts move at one tick, a loop on `when` hears of each in turn.
+    """
+
+    def __init__(self, machine: "Machine", name: str, levels: Levels | None) -> None:
+        kinds, parts, _ = locate(name, machine.settings)
+        self.machine, self.heard_at = machine, -1
+        self.event: simpy.Event | None = None
+        self.watches = [
+            (Watch if KINDS[kind].holds else SmoothWatch)(machine, kind, parts, levels)
+            for kind in kinds
+        ]
+
+    def is_alive(self, now: int) -> bool:
+        return self.event is not None or self.heard_at == now
+
+    def tell(self, now: int) -> None:
+        """Trigger the event, if a part has moved."""
+        for watch in self.watches:
+            if self.event is not None and (part := watch.take(now)) is not None:
+                self.machine.count_instant()
+                self.event.succeed(name_of(watch.kind, part, self.machine.settings))
+                self.event, self.heard_at = None, now
+
+
+class BankProcess:
+    """`watches` are those on this bank's signals, each with its listener."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self.env, self.watches = env, dict[Watch, Listener]()
+        self._process: simpy.Process | None = None
+        self._unplanned: list[Watch] = []
+
+    def add(self, watch: Watch, listener: Listener) -> None:
+        self.watches[watch] = listener
+        self._wake([watch])
+
+    def plan_again(self) -> None:
+        if self.watches:
+            self._wake(list(self.watches))
+
+    def _wake(self, watches: list[Watch]) -> None:
+        if self._process is None or not self._process.is_alive:
+            self._process = self.env.process(self._run())
+        elif not self._unplanned:
+            self._process.interrupt()
+        self._unplanned += watches
+
+    def _run(self) -> Generator[simpy.Event, Any, None]:
+        env, order = self.env, itertools.count()
+        # When each watch next needs the bank. `turns` tells its latest entry from older ones.
+        agenda: list[tuple[float, int, Watch]] = []
+        turns: dict[Watch, int] = {}
+        alarm, alarm_at = env.event(), math.inf
+        while self.watches:
+            now: int = env.now  # type: ignore[assignment]
+            due, self._unplanned = dict.fromkeys(self._unplanned, True), []
+            if len(due) == len(self.watches):
+                agenda.clear()
+            while agenda and agenda[0][0] <= now:
+                _, turn, watch = heapq.heappop(agenda)
+                if turns.get(watch) == turn:
+                    due.setdefault(watch, False)
+            for watch, is_stale in due.items():
+                listener = self.watches[watch]
+                if not listener.is_alive(now):
+                    del self.watches[watch]
+                    turns.pop(watch, None)
+                    continue
+                if is_stale or watch.planned_to <= now:
+                    watch.plan(now)
+                listener.tell(now)
+                turns[watch] = next(order)
+                heapq.heappush(agenda, (watch.next_tick(now), turns[watch], watch))
+            # An alarm that is set early enough is kept, since SimPy cannot take one back.
+            wanted = agenda[0][0] if agenda and self.watches else math.inf
+            if alarm_at <= now or wanted < alarm_at:
+                is_set = wanted < math.inf
+                alarm, alarm_at = env.timeout(int(wanted) - now) if is_set else env.event(), wanted
+            try:
+                if self.watches:
+                    yield alarm
+            except simpy.Interrupt:
+                continue
+
+
+class Listening:
+    """All the listeners of one machine, and the processes of the banks that they listen to."""
+
+    def __init__(self, machine: "Machine") -> None:
+        self.machine = machine
+        self.banks: dict[str, BankProcess] = {}
+        self._listeners: dict[Hashable, Listener] = {}
+        self._tidy_at = 64
+
+    def when(self, name: str, above: float | None, below: float | None) -> simpy.Event:
+        machine, env = self.machine, self.machine.env
+        now, levels = machine.now, _levels(above, below)
+        key = env.active_process, str(name), levels
+        listener = self._listeners.get(key)
+        if listener is None or not listener.is_alive(now):
+            if len(self._listeners) > self._tidy_at:
+                self._listeners = {k: v for k, v in self._listeners.items() if v.is_alive(now)}
+                self._tidy_at = 64 + 2 * len(self._listeners)
+            listener = self._listeners[key] = Listener(machine, name, levels)
+            for watch in listener.watches:
+                self.banks.setdefault(bank_name(watch.kind), BankProcess(env)).add(watch, listener)
+        event = listener.event = listener.event or env.event()
+        listener.tell(now)
+        return event
+
+    def plan_again(self) -> None:
+        for bank in self.banks.values():
+            bank.plan_again()
+
+
+def _levels(above: float | None, below: float | None) -> Levels | None:
+    if above is None and below is None:
+        return None
+    for name, level in (("above", above), ("below", below)):
+        if level is not None and not (isinstance(level, numbers.Real) and math.isfinite(level)):
+            raise InputError(f"when: {name} = {brief(level)}: it should be a finite number.")
+    levels = -math.inf if below is None else below, math.inf if above is None else above
+    if levels[0] > levels[1]:
+        raise InputError(
+            f"when: below = {below} is over above = {above}. With both, the event is for leaving "
+            "the band between them."
+        )
+    return levels
