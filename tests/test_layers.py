@@ -6,7 +6,7 @@ from pathlib import Path
 import mark1
 
 LAYERS = [
-    {"errors", "files", "streams", "validation", "phrases", "tables"},
+    {"errors", "files", "streams", "validation", "phrases", "shell", "tables"},
     {"devices"},
     {"settings"},
     {"cards"},

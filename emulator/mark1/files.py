@@ -1,21 +1,43 @@
-"""Reading users' files within a limit, and writing ours so that a crash leaves none half-made."""
+"""Reading users' files within a limit, and writing ours whole and over nothing that is needed."""
 
 import itertools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from mark1.errors import InputError
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
-_RUN_FILES = ("inputs.npz", "machine.npz", "trials.csv")
+
+_HEADERS = {"run": "run.json", "study": "study.json"}
+# What a run or a study keeps in its folder: what it is loaded from, and what it leaves to be read.
+_STORE = re.compile(
+    r"snapshots|probes|(run|study|summary|inputs|machine|journal)\.(json|npz|zip|txt)"
+)
+_RESULTS = re.compile(
+    r"(trials|runs|points|differences|partings|effects)\.csv|(run|probes|compare|effects|sweep)\.png"
+)
+_inputs: ContextVar[list[Path]] = ContextVar("inputs")
+
+
+@contextmanager
+def guarding_inputs() -> Iterator[None]:
+    """Within this block or decorated call, `check_output` refuses every file that has been read."""
+    token = _inputs.set([])
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
 
 
 def check_size(path: Path, limit_bytes: int) -> None:
-    """Refuse a path that is not a file of at most `limit_bytes`."""
+    """Refuse a path that is not a file of at most `limit_bytes`, and note it as an input."""
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the name and the folder.")
+    _inputs.get([]).append(path)
     size = path.stat().st_size
     if size > limit_bytes:
         raise InputError(
@@ -37,19 +59,37 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
 
 
-def check_output(name: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
-    """Refuse, before any work, a file to write that is of the wrong kind or in no folder."""
+def check_output(name: str | os.PathLike[str], suffixes: Sequence[str] = ()) -> Path:
+    """Refuse a file to write that is of the wrong kind, is in no folder, or must not be lost."""
     path = Path(name)
-    if path.suffix.lower() not in suffixes:
+    if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {', '.join(suffixes)}.")
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InputError(f"{path} cannot be written: {fault}. Choose another name.")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"{path} cannot be written: its folder is read-only. Choose another.")
-    if path.name.lower() in _RUN_FILES and (path.parent / "run.json").exists():
-        raise InputError(f"{path} is part of a run. Choose another name.")
+    check_not_stored(path)
+    for read in _inputs.get([]) if path.exists() else ():
+        if read.exists() and path.samefile(read):
+            raise InputError(f"{path} would replace the input {read}. Choose another name.")
     return path
+
+
+def check_not_stored(path: Path) -> None:
+    """Refuse a place that a run or a study keeps for itself, as spelt or where its links lead."""
+    for full in (Path(os.path.abspath(path)), Path(os.path.realpath(path))):  # noqa: PTH100
+        for entry in (full, *full.parents):
+            folder, name = entry.parent, entry.name.lower()
+            # Until there is a summary, the job itself may still be writing its results.
+            is_result = _RESULTS.fullmatch(name) and (folder / "summary.json").exists()
+            if not (_STORE.fullmatch(name) or (is_result and entry.exists())):
+                continue
+            for kind, header in _HEADERS.items():
+                if (folder / header).is_file():
+                    raise InputError(
+                        f"{path} is part of the {kind} in {folder}. Choose another name."
+                    )
 
 
 def numbered(path: Path) -> Iterator[Path]:

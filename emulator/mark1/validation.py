@@ -1,7 +1,8 @@
 """Schemas for what users write, with pydantic's errors turned into one plain message."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -42,8 +43,16 @@ def respelt(schema: type[Schema], key: str, value: Any) -> Any:
     return int(value) if is_whole else value
 
 
-def validated(schema: type[S], table: Mapping[str, Any], where: Callable[[str], str]) -> S:
-    """`table` as a `schema`. `where(key)` names a key's place: "my.toml: pots.travel_s"."""
+def validated(
+    schema: type[S],
+    table: Mapping[str, Any],
+    where: Callable[[str], str],
+    clash: Callable[[Sequence[str]], str] | None = None,
+) -> S:
+    """`table` as a `schema`. `where(key)` names a key's place: "my.toml: pots.travel_s".
+
+    If the keys have several origins, `clash(keys)` names those of a rule that spans them.
+    """
     try:
         return schema.model_validate({key: respelt(schema, key, table[key]) for key in table})
     except ValidationError as error:
@@ -59,5 +68,6 @@ def validated(schema: type[S], table: Mapping[str, Any], where: Callable[[str], 
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     reason = reason.replace("a valid string", "text, in double quotes")
     if not path:
-        raise InputError(f"{place.rstrip('.')}: {reason}.")
+        named = [word for word in re.findall(r"\w+", reason) if word in table]
+        raise InputError(f"{clash(named) if clash and named else place.rstrip('.')}: {reason}.")
     raise InputError(f"{place} = {brief(fault['input'])}: {reason}.")

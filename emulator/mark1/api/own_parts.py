@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mark1.errors import InputError, brief
-from mark1.files import FIGURE_SUFFIXES, check_output, unused, written_whole
+from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.bench import Curve, measure_parts
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
@@ -64,6 +64,7 @@ class Fit(CellFit):
         return "\n".join(part_card.report_lines(self, self.fallback))
 
 
+@guarding_inputs()
 def curves(
     model: Name = "mark1",
     *,
@@ -82,6 +83,7 @@ def curves(
     return found
 
 
+@guarding_inputs()
 def fit(
     files: Name | Iterable[Name],
     *,
@@ -99,11 +101,12 @@ def fit(
         raise InputError(f"{len(paths)} files were given. Give from 1 to {MAX_FILES}, of one cell.")
     if lux is not None and not (math.isfinite(lux) and 0 < lux <= 1e6):
         raise InputError(f"--lux {brief(lux)}: it should be above 0, and at most 1,000,000.")
+    readings = _read_all(paths, lux)
+    fallback = load_scenario(None, "mark1").parameters
     card = None if out is None else check_output(out, (".toml",))
     figure_path = _figure_path(figure, card or paths[0])
-    fallback = load_scenario(None, "mark1").parameters
     usual = {key: float(fallback[f"cells.{key}"].value) for key in RANGES}
-    cell = fit_cell(_read_all(paths, lux), usual)
+    cell = fit_cell(readings, usual)
     found = Fit(**vars(cell), fallback=fallback, figure_path=figure_path)
     if card:
         with written_whole(card) as scratch:

@@ -1,5 +1,6 @@
-"""A run, a comparison or a sweep as one HTML file."""
+"""A run, a comparison or a sweep as one HTML file, and the means to repeat it."""
 
+import shutil
 from pathlib import Path
 
 from mark1.api.running import load
@@ -9,10 +10,10 @@ from mark1.files import check_output, numbered, written_whole
 from mark1.reports.contents import run_contents, study_contents
 from mark1.reports.page import page_html
 from mark1.runs import RunFolder
-from mark1.runs.places import resume_command
+from mark1.runs.places import claim_folder, resume_command
 from mark1.settings import Name
 from mark1.studies.design import tasks_left
-from mark1.studies.folder import StudyFolder, is_study
+from mark1.studies.folder import HEADER, INPUTS, StudyFolder, is_study
 
 
 def report(run_dir: Name, out: Name | None = None) -> Path:
@@ -28,6 +29,23 @@ def report(run_dir: Name, out: Name | None = None) -> Path:
             f"{path}: cannot be written ({error.strerror}). Choose another with --out."
         ) from None
     return path
+
+
+def copy_inputs(run_dir: Path, out: Path) -> Path:
+    """Make `out` hold the same job, as if it had been interrupted at its very start."""
+    if not is_study(run_dir):
+        run = RunFolder.open(run_dir)
+        if run.custom:
+            raise InputError(
+                f"{run_dir}: the run used your own {' and '.join(run.custom)}, which a folder "
+                "cannot hold. Run the Python program that made it."
+            )
+        return RunFolder.create(out, run.setup, output=run.output).path
+    study = StudyFolder.open(run_dir)
+    folder = claim_folder(out, study.kind)
+    for name in (INPUTS, HEADER):
+        shutil.copyfile(study.path / name, folder / name)
+    return folder
 
 
 def _page(run_dir: Name) -> str:

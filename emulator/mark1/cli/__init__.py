@@ -1,7 +1,9 @@
 """The `mark1` command. Each command only parses its arguments, calls the API and prints."""
 
 import atexit
+import codecs
 import gc
+import io
 import sys
 
 import typer
@@ -13,10 +15,14 @@ from mark1.cli import (
     inspecting,
     pictures,
     record,
+    repeat,
     running,
     studying,
 )
 from mark1.errors import InputError
+from mark1.files import guarding_inputs
+
+_IN_ASCII = str.maketrans({"Ω": "ohm", "°": "deg", "·": "*", "…": "...", "≤": "<=", "≥": ">="})
 
 app = typer.Typer(
     help="A circuit-level emulator of Rosenblatt's Mark I Perceptron. Start with: mark1 run e-vs-x",
@@ -41,6 +47,7 @@ for name, command, summary in (
     ("compare", studying.compare, "Set a model beside its ideal twin, over seeds."),
     ("sweep", studying.sweep, "Vary keys over seeds."),
     ("resume", studying.resume, "Finish an interrupted run or study."),
+    ("repeat", repeat.repeat, "Do a run or study again, from its folder alone."),
     ("report", studying.report, "Turn a run or study into one HTML file."),
     ("history", record.history, "Rerun the Mark I's experiments."),
     ("diagnose", record.diagnose, "Tell why a task is not learned."),
@@ -54,8 +61,13 @@ def main() -> None:
     # Most of a short command is imports, and a quarter of it went on searching them for garbage.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    codecs.register_error("spell_out", _spell_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell_out")
     try:
-        app(prog_name="mark1")
+        with guarding_inputs():
+            app(prog_name="mark1")
     except InputError as error:
         print(f"mark1: {error}", file=sys.stderr)
         sys.exit(2)
@@ -64,3 +76,10 @@ def main() -> None:
         notes = getattr(error, "__notes__", [])
         print(f"mark1: {place}{error.strerror or error}.", *notes, file=sys.stderr)
         sys.exit(1)
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """What the output's encoding lacks: our symbols in letters, and anything else as an escape."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_IN_ASCII)
+    return text.encode("ascii", "backslashreplace").decode(), error.end

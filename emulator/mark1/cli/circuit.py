@@ -1,7 +1,6 @@
 """`mark1 netlist`, `mark1 curves` and `mark1 fit`."""
 
 import dataclasses
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 
 import mark1
 from mark1.cli.options import Json, RunDir, Seed, Set, interruptible, overrides, print_json
+from mark1.shell import command
 
 
 def netlist(
@@ -24,7 +24,7 @@ def netlist(
     """Write one trial as a SPICE netlist, for ngspice."""
     written = mark1.netlist(run_dir, trial, out=out)
     if not as_json:
-        print(f"{written!r}.\nRun it with: ngspice -b {shlex.quote(str(out))}", flush=True)
+        print(f"{written!r}.\nRun it with: {command('ngspice', '-b', out)}", flush=True)
     agreement, figures = None, {}
     if check:
         print("Waiting for ngspice. A full-size machine takes minutes.", file=sys.stderr)
@@ -71,4 +71,4 @@ def fit(
         print_json(found.summary | {"part": str(out), "figure": str(found.figure_path)})
         return
     print(f"{found!r}\nWrote {out} and {found.figure_path}.")
-    print(f"Use it with: mark1 run e-vs-x --set {shlex.quote(f'cells.part={out}')}")
+    print("Use it with:", command("mark1", "run", "e-vs-x", "--set", f"cells.part={out}"))

@@ -1,13 +1,13 @@
 """The commands that make a run or a study again."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from mark1.runs import RunFolder
+from mark1.settings.scenario import parse_value
+from mark1.shell import command
 from mark1.studies.design import Design
-from mark1.studies.folder import HEADER, INPUTS
 
 
 class Repeat(NamedTuple):
@@ -21,21 +21,20 @@ class Repeat(NamedTuple):
 def repeat_run(folder: RunFolder) -> Repeat:
     if folder.custom:
         return Repeat(None, None, folder.custom)
-    steps = _from_folder(folder.path, ("run.json", "inputs.npz"), "again/snapshots")
-    return Repeat(_command("run", folder.arguments), steps)
+    return _repeat("run", folder.arguments, folder.path)
 
 
 def repeat_study(design: Design, path: Path) -> Repeat:
-    steps = _from_folder(path, (HEADER, INPUTS), "again")
-    return Repeat(_command(design.kind, design.arguments), steps)
+    return _repeat(design.kind, design.arguments, path)
 
 
-def _command(verb: str, arguments: Sequence[str] | None) -> str | None:
-    return None if arguments is None else shlex.join(["mark1", verb, *arguments])
+def _repeat(verb: str, arguments: Sequence[str] | None, path: Path) -> Repeat:
+    given = None if arguments is None else command("mark1", verb, *map(_portable, arguments))
+    return Repeat(given, command("mark1", "repeat", path, "--out", "again"))
 
 
-def _from_folder(path: Path, inputs: Sequence[str], needed: str) -> str:
-    """A folder that holds the inputs and no results is a job interrupted at its very start."""
-    folders = " ".join(dict.fromkeys(["again", needed]))
-    copy = shlex.join(["cp", *(str(path / name) for name in inputs), "again"])
-    return f"mkdir {folders} && {copy} && mark1 resume again"
+def _portable(word: str) -> str:
+    """KEY=VALUE with TOML's single quotes if they mean the same: shells differ on double ones."""
+    respelt = word.replace('"', "'")
+    before, after = (parse_value(f"[{text.partition('=')[2]}]") for text in (word, respelt))
+    return respelt if before and before == after else word

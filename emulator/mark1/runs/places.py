@@ -1,17 +1,18 @@
 """Where a run or a study is written, and how to go on with it there."""
 
 import itertools
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mark1.errors import InputError
+from mark1.files import check_not_stored
 from mark1.settings import Name
+from mark1.shell import command
 
 
 def resume_command(folder: Name) -> str:
-    return shlex.join(["mark1", "resume", str(folder)])
+    return command("mark1", "resume", Path(folder))
 
 
 @contextmanager
@@ -26,6 +27,7 @@ def resumable(folder: Path | None) -> Iterator[None]:
 
 
 def check_unused(path: Path) -> None:
+    check_not_stored(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} is not an empty folder. Choose another with --out.")
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from mark1.errors import InputError, brief
 from mark1.settings.effects import EFFECTS
-from mark1.settings.model import DESCRIPTIONS, SECTIONS, Settings, check_key
-from mark1.settings.shipped import find, lower_keys, read_toml, title, user_path
+from mark1.settings.model import DESCRIPTIONS, SECTIONS, Settings, check_key, check_switch
+from mark1.settings.shipped import find, lower_keys, read_toml, shipped, title, user_path
 from mark1.validation import respelt
 
 STATUSES = ("documented", "borrowed", "calibrated", "assumed")
@@ -69,6 +69,7 @@ def layer(
             continue
         parameter = _parameter(written, place, origin)
         if key == "effects.all":
+            check_switch(parameter.value, place)
             broad |= {f"effects.{name}": parameter for name in EFFECTS}
             continue
         check_key(key, place)
@@ -91,16 +92,23 @@ def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     parameters = parameters | _more_sockets(parameters)
 
     def where(key: str) -> str:
-        origins = [given.origin for name, given in parameters.items() if name.startswith(key)]
-        users = [origin for origin in origins if origin != "mark1.toml"]
-        return f"{(users or origins or [model])[-1]}: {key}"
+        return f"{parameters[key].origin if key in parameters else model}: {key}"
 
-    settings = Settings.from_values({key: given.value for key, given in parameters.items()}, where)
+    values = {key: given.value for key, given in parameters.items()}
+    settings = Settings.from_values(values, where, _chosen(parameters))
     on = Parameter(True, "assumed", "Every effect is on unless it is switched off", model)
     return settings, {
         key: parameters.get(key, on)._replace(value=value)
         for key, value in settings.values().items()
     }
+
+
+def _chosen(parameters: Parameters) -> list[str]:
+    """Keys from `--set`, then from the user's files, then from a shipped scenario."""
+    ranks = {path.name: 3 for path in (*shipped("model").values(), *shipped("part").values())}
+    ranks |= {path.name: 2 for path in shipped("scenario").values()} | {"--set": 0}
+    rank = {key: ranks.get(given.origin, 1) for key, given in parameters.items()}
+    return sorted((key for key in rank if rank[key] < 3), key=rank.__getitem__)
 
 
 def _parameter(written: Any, place: str, origin: str) -> Parameter:

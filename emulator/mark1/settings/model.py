@@ -1,6 +1,6 @@
 """A model's sections put together: all that sets up a machine and its operator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -12,6 +12,22 @@ from mark1.validation import Schema, validated
 
 MAX_SOCKETS = 50_000_000
 MAX_CORDS = 4_000_000
+
+
+@dataclass(frozen=True)
+class _Blame:
+    """`chosen` has the keys that the user gave, those given most directly first."""
+
+    values: Mapping[str, Any]
+    where: Callable[[str], str]
+    chosen: Sequence[str]
+
+    def clash(self, *keys: str) -> str:
+        """Keys that do not go together, with their values, led by the likeliest cause."""
+        chosen = [key for key in self.chosen if key in keys] or [keys[0]]
+        places = {key: self.where(key) for key in chosen} | {k: k for k in keys if k not in chosen}
+        first, *rest = (f"{place} = {brief(self.values[key])}" for key, place in places.items())
+        return f"{first} does not go with {', '.join(rest)}" if rest else first
 
 
 @dataclass(frozen=True)
@@ -35,14 +51,21 @@ class Settings:
 
     @classmethod
     def from_values(
-        cls, values: Mapping[str, Any], where: Callable[[str], str] = str
+        cls,
+        values: Mapping[str, Any],
+        where: Callable[[str], str] = str,
+        chosen: Sequence[str] = (),
     ) -> "Settings":
-        """Check dotted keys and their values. `where(key)` names a key's place in a message."""
+        """Check dotted keys and their values. `where(key)` names a key's place in a message.
+
+        Of keys that do not go together, the first in `chosen` is blamed.
+        """
         _check_keys(values, where)
-        checked: dict[str, Any] = {name: _section(name, values, where) for name in SECTIONS}
+        blame = _Blame(values, where, chosen)
+        checked: dict[str, Any] = {name: _section(name, blame) for name in SECTIONS}
         on = frozenset(name for name in EFFECTS if values.get(f"effects.{name}", True))
         settings = cls(**checked, effects=on)
-        settings._check_across_sections(where)
+        settings._check_across_sections(blame)
         return settings
 
     def values(self) -> dict[str, Any]:
@@ -54,10 +77,11 @@ class Settings:
         """With other values. Only the sections that they touch are checked again."""
         _check_keys(values, where)
         merged, touched = self.values() | dict(values), {key.partition(".")[0] for key in values}
-        new: dict[str, Any] = {n: _section(n, merged, where) for n in SECTIONS if n in touched}
+        blame = _Blame(merged, where, list(values))
+        new: dict[str, Any] = {n: _section(n, blame) for n in SECTIONS if n in touched}
         on = frozenset(name for name in EFFECTS if merged[f"effects.{name}"])
         settings = replace(self, **new, effects=on)
-        settings._check_across_sections(where)
+        settings._check_across_sections(blame)
         return settings
 
     def ideal_twin(self) -> "Settings":
@@ -97,37 +121,44 @@ class Settings:
         trial_s = self.operator.swap_s + self.operator.read_after_s
         return round(self.training.machine_time_s / max(trial_s, 1e-6))
 
-    def _check_across_sections(self, where: Callable[[str], str]) -> None:
+    def _check_across_sections(self, blame: _Blame) -> None:
         board, count, cells = self.plugboard, self.a_units.count, self.cell_count
         cords = board.excitatory_cords + board.inhibitory_cords
+        retina = "cells.rows", "cells.columns"
+        cord_keys = "plugboard.excitatory_cords", "plugboard.inhibitory_cords"
         if self.controls.signals == "graded" and (count or self.controls.input == "switches"):
             raise InputError(
-                f"{where('controls.signals')} = 'graded' needs the camera and no A-units. "
-                "Use the model direct, or set it to 'binary'."
+                f"{blame.clash('controls.signals', 'a_units.count' if count else 'controls.input')}"
+                ": graded needs the camera and no A-units, as in the model direct."
             )
-        if count * cells > MAX_SOCKETS or count * cords > MAX_CORDS:
-            raise InputError(
-                f"{where('a_units.count')} = {count} with {cells} cells and {cords} cords each is "
-                f"over the limit of {MAX_SOCKETS:,} pairs or {MAX_CORDS:,} cords. Use fewer."
-            )
+        for keys, each, most, things in (
+            (retina, cells, MAX_SOCKETS, "pairs of a cell and an A-unit"),
+            (cord_keys, cords, MAX_CORDS, "cords"),
+        ):
+            if count * each > most:
+                raise InputError(
+                    f"{blame.clash('a_units.count', *keys)}: they make {count * each:,} {things}, "
+                    f"over the limit of {most:,}. Use fewer."
+                )
         if count and not board.cord_list:
             if not 0 < cords <= cells:
                 raise InputError(
-                    f"{where('plugboard.excitatory_cords')} and inhibitory_cords come to {cords}. "
+                    f"{blame.clash(*cord_keys, *retina)}: the cords come to {cords}. "
                     f"An A-unit takes from 1 to {cells}, one for each cell."
                 )
             if count * cords > cells * board.max_cords_per_s_unit:
+                keys = "plugboard.max_cords_per_s_unit", "a_units.count"
                 raise InputError(
-                    f"{where('plugboard.max_cords_per_s_unit')} = {board.max_cords_per_s_unit} "
-                    f"leaves no room for {count} A-units of {cords} cords. "
-                    f"Raise it to {-(-count * cords // cells)} or more."
+                    f"{blame.clash(*keys, *cord_keys, *retina)}: the sockets leave no room for "
+                    f"the cords. Raise max_cords_per_s_unit to {-(-count * cords // cells)}."
                 )
         trial_s = self.operator.swap_s + self.operator.read_after_s
         by_time = self.training.stop == "machine_time"
         if by_time and self.training.machine_time_s > trial_s * sections.MAX_TRIALS:
+            times = "training.machine_time_s", "operator.swap_s", "operator.read_after_s"
             raise InputError(
-                f"{where('training.machine_time_s')} = {self.training.machine_time_s:g} would "
-                f"take over {sections.MAX_TRIALS:,} trials of {trial_s:g} s. Shorten it."
+                f"{blame.clash(*times)}: that would take over {sections.MAX_TRIALS:,} trials of "
+                f"{trial_s:g} s. Shorten the run, or lengthen the trials."
             )
 
 
@@ -183,16 +214,26 @@ def check_key(key: str, place: str) -> None:
     raise InputError(f"{place} is not a known key. {hint}")
 
 
+def check_switch(value: Any, place: str) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{place} = {brief(value)}: it should be true or false.")
+
+
 def _check_keys(values: Mapping[str, Any], where: Callable[[str], str]) -> None:
     for key, value in values.items():
         check_key(key, where(key))
-        if key.startswith("effects.") and not isinstance(value, bool):
-            raise InputError(f"{where(key)} = {brief(value)}: it should be true or false.")
+        if key.startswith("effects."):
+            check_switch(value, where(key))
 
 
-def _section(name: str, values: Mapping[str, Any], where: Callable[[str], str]) -> Schema:
-    schema = SECTIONS[name]
+def _section(name: str, blame: _Blame) -> Schema:
+    schema, values = SECTIONS[name], blame.values
     table = {
         key: values[f"{name}.{key}"] for key in schema.model_fields if f"{name}.{key}" in values
     }
-    return validated(schema, table, lambda key: where(f"{name}.{key}" if key else name))
+    return validated(
+        schema,
+        table,
+        lambda key: blame.where(f"{name}.{key}" if key else name),
+        lambda keys: blame.clash(*(f"{name}.{key}" for key in keys)),
+    )
