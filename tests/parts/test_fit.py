@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
+from scipy.stats import linregress
 
 import mark1
 from mark1 import InputError
@@ -65,12 +66,12 @@ def test_a_curve_and_two_steps_give_all_five_parameters(tmp_path, light):
     assert all(0.003 < misfit < 0.015 for misfit in found.summary["rms_misfit"].values())
 
 
-@pytest.mark.parametrize("late_s", [0.0005, 0.0035])
+@pytest.mark.parametrize("late_s", [0.0003, 0.0017])
 def test_a_log_of_the_light_need_not_catch_the_moment_of_each_change(tmp_path, late_s):
     def lux_at(time):
         return np.where((time > 0.1 + late_s) & (time < 0.4 + late_s), 30.0, 1.0)
 
-    times = np.arange(250) * 0.004
+    times = np.arange(500) * 0.002
     columns = times, lux_at(times), response(times, lux_at, 1)
     found = mark1.fit(saved(tmp_path / "log.csv", "seconds,lux,ohms", *columns))
     assert {"rise_tau_s", "fall_tau_s", "gamma"} <= found.errors.keys()
@@ -93,18 +94,55 @@ def test_a_measured_decay_gives_the_shipped_card_for_it(tmp_path):
     ("text", "determined"),
     [
         ("lux,ohms\n10,9000\n1000,400", {"at_10_lx_ohms", "gamma"}),
-        ("lux,ohms\n100,2000\n100,2020", {"at_10_lx_ohms"}),
+        ("lux,ohms\n100,2000\n100,2020", set()),
+        ("lux,ohms\n10,9000\n10,9100", {"at_10_lx_ohms"}),
+        ("lux,ohms\n250,1100\n300,1000\n400,700", set()),
         ("s,lux,ohms\n0,1,5e4\n60,10,1e4\n120,100,2e3\n180,3,23e3", {"at_10_lx_ohms", "gamma"}),
     ],
-    ids=["two lights", "one light", "a slow log"],
+    ids=["two lights", "one bright light", "10 lx", "far from 10 lx", "a slow log"],
 )
 def test_what_the_readings_leave_open_is_not_called_calibrated(tmp_path, text, determined):
     (tmp_path / "cell.csv").write_text(text)
     found = mark1.fit(tmp_path / "cell.csv", out=tmp_path / "cell.toml")
     card = tomllib.loads((tmp_path / "cell.toml").read_text())["cells"]
     assert {key for key in card if card[key]["status"] == "calibrated"} == determined
+    assert card.keys() - found.summary["undetermined"] == determined
+    for shown in (repr(found), found.figure().get_suptitle()):
+        assert {line.split()[0] for line in shown.splitlines() if "+-" in line} == determined
     assert card["fall_tau_s"]["value"] == mark1.show()["cells.fall_tau_s"]["value"]
     assert "To determine it, add a step from light to dark" in repr(found)
+
+
+@pytest.mark.parametrize(("gap_ms", "dark_ohms"), [(20, 300_000), (50, 30_000)])
+def test_a_rise_that_is_over_by_the_second_row_says_nothing_of_its_shape(
+    tmp_path, gap_ms, dark_ohms
+):
+    # What is left is a slow tail, which the law can imitate with a gamma of 0.19.
+    rows = np.arange(1, 51)
+    ohms = [dark_ohms, *(600 * (1 + 0.8 * rows**-1.3))]
+    found = mark1.fit(saved(tmp_path / "rise.csv", "ms,ohms", [0, *gap_ms * rows], ohms), lux=10)
+    assert found.errors.keys() == {"at_10_lx_ohms", "dark_ohms"}
+    assert found.values["at_10_lx_ohms"] == pytest.approx(600, rel=0.03)
+    assert found.values["gamma"] == mark1.show()["cells.gamma"]["value"]
+
+
+def test_a_finely_sampled_rise_does(tmp_path):
+    times = np.linspace(0, 0.2, 200)
+    rise = saved(tmp_path / "rise.csv", "s,ohms", times, response(times, lambda _: 10, 0))
+    found = mark1.fit(rise, lux=10)
+    assert found.summary["undetermined"] == ["fall_tau_s"]
+    assert all(found.values[key] == pytest.approx(CELL[key], rel=0.03) for key in found.errors)
+
+
+def test_errors_of_a_straight_line_are_those_of_linear_regression(tmp_path, monkeypatch):
+    monkeypatch.setattr("mark1.parts.cell_response.BEND", 0)
+    lux = np.array([0, *np.geomspace(1, 100, 45)])
+    ohms = ohms_at(np.sqrt(lux / 10), noise=0.1)
+    found = mark1.fit(saved(tmp_path / "light.csv", "lux,ohms", lux, ohms))
+    line = linregress(np.log(lux[1:] / 10), np.log(ohms[1:]))
+    # The dark floor and Student's t widen them by a few per cent.
+    assert found.errors["gamma"] == pytest.approx(line.stderr / -line.slope, rel=0.1)
+    assert found.errors["at_10_lx_ohms"] == pytest.approx(line.intercept_stderr, rel=0.1)
 
 
 def test_the_card_goes_into_a_machine(cli, light):
@@ -155,6 +193,7 @@ def test_the_usual_headers_and_units_read_alike(tmp_path, text):
         ("ms,lux,ohms\n0,1,9000\n10,2,8000\n5,2,7000", "line 4: the time goes back"),
         ("lux,ohms\n1,2000\n10,9000\n100,50000", "no cell fits"),
         ("lux,ohms\n0,1000000", "no cell fits"),
+        ("lux,ohms\n1,5000\n10,5000\n100,5000", "no cell fits"),
     ],
 )
 def test_bad_readings_are_refused_and_the_old_card_is_kept(cli, text, message):

@@ -1,7 +1,6 @@
 import html
 import re
 import shlex
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,9 +44,7 @@ def test_both_commands_really_repeat_it(cli, arguments, table):
     assert Path("second", table).read_bytes() == expected
 
     Path("my cards.npz").unlink()
-    copying, _, resuming = command_in(page, "from-folder").rpartition(" && mark1 ")
-    subprocess.run(copying, shell=True, check=True)
-    assert cli(*resuming.split()).status == 0
+    assert cli(*shlex.split(command_in(page, "from-folder"))[1:]).status == 0
     assert Path("again", table).read_bytes() == expected
 
 
@@ -58,7 +55,7 @@ def test_a_kept_twin_has_a_command_of_its_own(cli):
     assert Path("twin/trials.csv").read_bytes() == Path("c/ideal-seed-0/trials.csv").read_bytes()
 
 
-def test_no_command_is_offered_for_arrays_or_own_processes(tmp_path):
+def test_no_command_is_offered_for_arrays_or_own_processes(cli, tmp_path):
     def idle(machine):
         yield machine.wait(1)
 
@@ -68,6 +65,17 @@ def test_no_command_is_offered_for_arrays_or_own_processes(tmp_path):
     assert command_in(arrays, "from-folder")
     custom = mark1.report(mark1.run(**options, processes=[idle], out=tmp_path / "b").folder)
     assert command_in(custom, "from-folder") is None
+    assert "your own processes" in cli("repeat", tmp_path / "b", "--out", "again").err
+
+
+def test_a_repeat_has_the_probes_and_the_command_has_no_quotes_in_quotes(cli):
+    digits = ["--set", 'cards.letters="10"']
+    assert cli("run", "e-vs-x", *SHORT, *digits, "--probe", "r[0].on", "--out", "r").status == 0
+    assert "--set \"cards.letters='10'\"" in command_in(mark1.report("r"))
+    assert cli("repeat", "r", "--out", "again").status == 0
+    first, again = (mark1.load(name).probes["r[0].on"].times for name in ("r", "again"))
+    assert np.array_equal(first, again)
+    assert "not an empty folder" in cli("repeat", "r", "--out", "again").err
 
 
 def test_a_report_overwrites_only_what_it_is_told_to(cli):

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mark1
+from mark1.runs import prepare
+from mark1.runs.arguments import blaming_overrides
 from mark1.settings import DESCRIPTIONS, EFFECTS, load_scenario
 from mark1.settings.scenario import parse_assignments
 from mark1.settings.shipped import shipped
@@ -92,10 +94,10 @@ def test_a_model_as_people_save_it_is_the_same_model(write, text):
         (MODEL + 'angle_deg = { value = 9, status = "guessed" }', "Choose from: documented"),
         (MODEL + "[motors]\nlag_s = -1", "motors.lag_s = -1: it should be greater than or equal"),
         (MODEL + "[effects]\nblur = 0", "effects.blur = 0: it should be true or false"),
-        (MODEL + "[s_units]\ndrop_out_fraction = 0.9", "mine.toml: s_units: drop_out_fraction"),
-        (MODEL + "[plugboard]\nmax_cords_per_s_unit = 10", "Raise it to 26 or more"),
+        (MODEL + "[s_units]\ndrop_out_fraction = 0.9", "mine.toml: s_units.drop_out_fraction"),
+        (MODEL + "[plugboard]\nmax_cords_per_s_unit = 10", "each S-unit 26 or more"),
         (MODEL + "[plugboard]\nexcitatory_cords = 400", "An A-unit takes from 1 to 400"),
-        (MODEL + '[controls]\nsignals = "graded"', "Use the model direct"),
+        (MODEL + '[controls]\nsignals = "graded"', "as in the model direct"),
         (MODEL + "[a_units]\ncount = 1e9", "a_units.count = 1000000000"),
         (MODEL + "#" * 1_000_001, "over the limit"),
     ],
@@ -106,6 +108,59 @@ def test_a_bad_model_gets_one_message_that_names_the_cause(write, text, words):
         load_scenario(model=write("mine.toml", text))
     assert words in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("in_file", "key", "value"),
+    [
+        ("", "cells.dark_ohms", 10),
+        ("", "cells.at_10_lx_ohms", 2_000_000),
+        ("cells.dark_ohms = 2e4", "cells.at_10_lx_ohms", 30_000),
+        ("cells.lag_spread_fraction = 0", "cells.dark_ohms", 10),
+        ("", "camera.black_reflectance", 1),
+        ("", "a_units.pull_in_fraction", 0.02),
+        ("", "plugboard.inhibitory_cords", 500),
+        ("cells.columns = 4", "cells.rows", 2),
+        ("plugboard.max_cords_per_s_unit = 40", "a_units.count", 5000),
+        ('a_units.count = 0\ncontrols.signals = "graded"', "a_units.count", 8),
+        ('a_units.count = 0\ncontrols.signals = "graded"', "controls.input", "switches"),
+        ("training.machine_time_s = 1e5\noperator.swap_s = 0", "operator.read_after_s", 0),
+        ("", "effects.all", 3),
+    ],
+)
+def test_of_keys_that_clash_the_one_given_last_is_blamed(write, in_file, key, value):
+    model = write("mine.toml", f'extends = "mark1"\n{in_file}')
+    load_scenario(model=model)
+    with pytest.raises(mark1.InputError) as refusal:
+        load_scenario(model=model, overrides={key: value})
+    assert str(refusal.value).startswith(f"--set: {key} = {value!r}")
+    assert "norp12" not in str(refusal.value)
+
+
+def test_a_clash_between_two_files_names_both(write):
+    write("cell.toml", "cells.dark_ohms = 2e4")
+    path = write("scenario.toml", '[cells]\npart = "cell.toml"\nat_10_lx_ohms = 3e4')
+    with pytest.raises(mark1.InputError) as refusal:
+        load_scenario(path)
+    assert "cell.toml: cells.dark_ohms = 20000" in str(refusal.value)
+    assert "scenario.toml: cells.at_10_lx_ohms = 30000" in str(refusal.value)
+
+
+def test_an_event_is_blamed_only_for_its_own_key(write):
+    event = '[[events]]\nat_trial = 1\naction = "set"\nvalues = { controls.input = "switches" }'
+    path = write("scenario.toml", f'model = "direct"\ncontrols.signals = "graded"\n{event}')
+    with pytest.raises(mark1.InputError, match=r"events\.0: controls\.input = 'switches' does not"):
+        load_scenario(path)
+
+
+@pytest.mark.parametrize(
+    ("key", "place"),
+    [("cards.count", "--set"), ("beside_twin", "--set"), ("cells.rows", "e-vs-x.toml")],
+)
+def test_an_override_of_the_scenario_is_not_blamed_on_its_file(key, place):
+    overrides = {key: 8 if key == "cells.rows" else -1}
+    with pytest.raises(mark1.InputError, match=f"^{place}: "), blaming_overrides(overrides):
+        prepare("e-vs-x", overrides=overrides)
 
 
 def test_values_on_the_command_line():
@@ -152,7 +207,7 @@ def test_changed_settings_equal_those_checked_afresh():
 
 
 def test_the_decks_of_a_run_share_one_limit(write, monkeypatch):
-    monkeypatch.setattr("mark1.runs.preparing.MAX_RUN_CELLS", 5 * 400)
+    monkeypatch.setattr("mark1.runs.decks.MAX_RUN_CELLS", 5 * 400)
     event = '[[events]]\nat_trial = 1\naction = "change_deck"\ncards = { kind = "letters" }\n'
     with pytest.raises(mark1.InputError, match=r"events\.1: the run's decks together"):
         mark1.run(write("many.toml", '[cards]\nkind = "letters"\n' + 2 * event))

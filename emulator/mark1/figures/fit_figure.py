@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from mark1.figures.data_sheet import plain_log_ticks
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
 from mark1.machine.bank import Floats
-from mark1.parts.cell_fit import CellFit, steady_ohms
-from mark1.parts.part_card import rms_fraction, rounded
+from mark1.parts.cell_fit import CellFit
+from mark1.parts.cell_response import steady_ohms
+from mark1.parts.part_card import rms_fraction, value_lines
 from mark1.parts.readings import Readings
 from mark1.phrases import time_unit
 
@@ -21,10 +22,8 @@ MOST_DOTS = 2000
 def fit_figure(fit: CellFit) -> Figure:
     columns = min(len(fit.readings), 3)
     rows = math.ceil(len(fit.readings) / columns)
-    figure = Sheet(figsize=(max(4.4 * columns, 6.4), 0.4 + 4.4 * rows))
-    found = [f"{key} = {rounded(fit.values[key])}" for key in fit.values if key in fit.errors]
-    lines = [", ".join(found[first : first + 3]) for first in range(0, len(found), 3)]
-    figure.suptitle((", " if columns > 2 else "\n").join(lines), size=10.5)
+    figure = Sheet(figsize=(max(4.4 * columns, 6.4), 1.0 + 4.4 * rows))
+    figure.suptitle("\n".join(value_lines(fit)), size=9.5, family="monospace", ma="left")
     panels = figure.subfigures(rows, columns, squeeze=False).flat
     for index, (readings, misfit) in enumerate(zip(fit.readings, fit.misfits(), strict=True)):
         above, below = panels[index].subplots(2, sharex=True, height_ratios=(3, 1))

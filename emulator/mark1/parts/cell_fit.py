@@ -1,42 +1,51 @@
 """Fitting the CdS cell's law to readings, and finding out which of its parameters they settle."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import brentq, least_squares
+from scipy.special import ndtr, stdtrit
 
-from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens, lit_siemens
-from mark1.devices.compiling import Laws
+from mark1.devices.cds_cell import REFERENCE_LUX
 from mark1.errors import InputError
 from mark1.machine.bank import Floats
+from mark1.parts.cell_response import law_errors, law_ohms
 from mark1.parts.readings import Readings
 
-# The range of each parameter, in the order in which undetermined ones are given up.
 RANGES = {
-    "dark_ohms": (10.0, 1e12),
-    "rise_tau_s": (1e-6, 1000.0),
-    "fall_tau_s": (1e-6, 1000.0),
-    "gamma": (0.1, 1.5),
     "at_10_lx_ohms": (1.0, 1e9),
+    "gamma": (0.1, 1.5),
+    "fall_tau_s": (1e-6, 1000.0),
+    "rise_tau_s": (1e-6, 1000.0),
+    "dark_ohms": (10.0, 1e12),
 }
-_STEADY = ("at_10_lx_ohms", "gamma")
-# By what factor a value that stands in for an undetermined one may well be out.
-DOUBT = {"dark_ohms": 10.0, "rise_tau_s": 2.0, "fall_tau_s": 2.0, "gamma": 1.15}
+# Undetermined values give way to the default cell's in this order, if it lies within so many
+# standard errors. Cells differ little in gamma, and widely in the rest.
+_STAND_INS = {"gamma": 3.0, "dark_ohms": 1.0, "rise_tau_s": 1.0, "fall_tau_s": 1.0}
+# The readings allow all values within this many standard errors of the best fit.
+SIGMAS = 2.0
 # A parameter is determined if the standard error of its logarithm is below this.
 LOOSEST = 0.2
-# No reading is trusted to better than this, however well a few of them happen to fit.
-LEAST_NOISE = 0.01
+# A few rows may fit by luck, so each file's scatter is pooled with two rows that miss by 3%.
+USUAL_NOISE, USUAL_NOISE_ROWS = 0.03, 2
 # Neighbours in a long recording share their errors, so a file counts as this many rows at most.
 MOST_INDEPENDENT_ROWS = 50
+MOST_FITTED_ROWS = 2000
+# Assumed: each factor of e by which dark over lit resistance falls short of this is one sigma.
+USUAL_DARK_RATIO = 30
+
+Weighting = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
 class CellFit:
     """`errors` has the relative standard error of each value that the readings determine.
 
-    It includes the doubt about those that they do not. `fitted_ohms` is by file.
+    It holds whatever the other values are. `fitted_ohms` is by file.
     """
 
     readings: Sequence[Readings]
@@ -51,88 +60,94 @@ class CellFit:
 
 
 def fit_cell(files: Sequence[Readings], fallback: Mapping[str, float]) -> CellFit:
-    """Least squares in log resistance. An undetermined value is taken from `fallback`.
+    """Least squares in log resistance, with errors from the profile likelihood.
 
-    If the readings rule that one out, it is left at a value that they allow.
+    An undetermined value is taken from `fallback`, unless the readings speak against that one.
     """
     problem = _Problem(files)
-    free = list(RANGES)
-    best = min((problem.solve(start, free) for start in problem.starts()), key=lambda s: s.cost)
-    while loose := [key for key in free if key in DOUBT and best.errors[key] > LOOSEST]:
-        key = loose[0]
-        free.remove(key)
-        afresh = best.values | {name: problem.starts()[0][name] for name in _STEADY if name in free}
-        tries = (
-            problem.solve(start | {key: fallback[key]}, free) for start in (best.values, afresh)
-        )
-        usual = min(tries, key=lambda solution: solution.cost)
-        is_allowed = usual.cost - best.cost <= 4 * best.noise**2
-        best = usual if is_allowed else problem.solve(best.values, free)
-    values = {key: best.values[key] for key in reversed(RANGES)}
+    plain = [functools.partial(np.multiply, 1 / USUAL_NOISE / _crowding(file)) for file in files]
+    rough = problem.best(problem.starts(), plain)
+    pairs = (_weightings(file, rough.values, index) for index, file in enumerate(files))
+    by_row, likelihood = zip(*pairs, strict=True)
+    best = problem.best([rough.values, *problem.starts()], likelihood)
+    spans = {key: span for key in RANGES if (span := problem.span(key, best, likelihood))}
+    start, held = best, list[str]()
+    for key in (key for key in _STAND_INS if key not in spans):
+        usual = problem.best([start.values | {key: fallback[key]}], likelihood, [*held, key])
+        if usual.cost <= start.cost + _STAND_INS[key] ** 2:
+            start, held = usual, [*held, key]
+    # The card cannot hold the law's errors, so its values are fitted without them.
+    found = problem.best([start.values], by_row, held).values
+    _check_is_a_cell(files, found)
+    errors = {
+        key: max(abs(math.log(edge / found[key])) for edge in span) / SIGMAS
+        for key, span in spans.items()
+    }
+    return CellFit(
+        files,
+        {key: found[key] for key in RANGES},
+        {key: error for key, error in errors.items() if error < LOOSEST},
+        [law_ohms(file, found, _late(found, index)) for index, file in enumerate(files)],
+    )
+
+
+def _check_is_a_cell(files: Sequence[Readings], values: Mapping[str, float]) -> None:
+    is_lit = any(f.lux.any() or f.lux_before for f in files)
     is_flat = values["dark_ohms"] < 1.01 * values["at_10_lx_ohms"] or values["gamma"] < 0.11
-    if is_flat or best.errors["at_10_lx_ohms"] > 1 or _rises_with_light(files):
+    steady = (f for f in files if f.times is None)
+    rises = any(f.ohms[f.lux.argmax()] > 1.2 * f.ohms[f.lux.argmin()] for f in steady)
+    if is_flat or rises or not is_lit:
         names = ", ".join(str(readings.path) for readings in files)
         raise InputError(
             f"{names}: no cell fits these readings. A cell's resistance falls as its light grows: "
             "check the columns and their units, and include readings in the light."
         )
-    fitted = [problem.ohms(index, best.values) for index in range(len(files))]
-    errors = dict(best.errors)
-    for key in (key for key in DOUBT if key not in free):
-        moved = problem.solve(best.values | {key: DOUBT[key] * values[key]}, free).values
-        errors = {k: math.hypot(errors[k], math.log(moved[k] / values[k])) for k in errors}
-    return CellFit(files, values, errors, fitted)
 
 
-def _rises_with_light(files: Sequence[Readings]) -> bool:
-    steady = (f for f in files if f.times is None)
-    return any(f.ohms[f.lux.argmax()] > 1.2 * f.ohms[f.lux.argmin()] for f in steady)
+def _late(values: Mapping[str, float], index: int) -> float:
+    """A logged light column does not say when in a gap it changed, so that is fitted too."""
+    return math.log(values.get(f"late {index}", 1.0))
 
 
-def steady_ohms(values: Mapping[str, float], lux: Floats) -> Floats:
-    return _ohms(values, np.sqrt(lux / REFERENCE_LUX))
+def _rows(file: Readings) -> slice:
+    return slice(None, None, math.ceil(len(file.ohms) / MOST_FITTED_ROWS))
 
 
-def _ohms(values: Mapping[str, float], carriers: Floats) -> Floats:
-    lit = max(lit_siemens(values["at_10_lx_ohms"], values["dark_ohms"]), 1e-15)
-    gamma = np.array(values["gamma"])
-    return 1 / cell_siemens(carriers, np.array(lit), 1 / values["dark_ohms"], gamma)
+def _crowding(file: Readings) -> float:
+    """What the noise is multiplied by for rows that are not independent."""
+    return math.sqrt(max(len(file.ohms[_rows(file)]) / MOST_INDEPENDENT_ROWS, 1))
 
 
-def follow(
-    gaps: Floats,
-    steady: Floats,
-    before: float,
-    late: float,
-    rise_tau: float,
-    fall_tau: float,
-    levels: Floats,
-) -> None:
-    """Fill in `levels` row by row. Each row's light comes on the share `late` through its gap."""
-    level = light = before
-    for row in range(len(gaps)):
-        tau = rise_tau if light > level else fall_tau
-        level = cell_carriers(level, light, late * gaps[row], tau)
-        light = steady[row]
-        tau = rise_tau if light > level else fall_tau
-        level = levels[row] = cell_carriers(level, light, (1 - late) * gaps[row], tau)
+def _weightings(file: Readings, values: Mapping[str, float], index: int) -> list[Weighting]:
+    """Two ways from misfits to standard deviations: row by row, and with the errors they share.
+
+    The noise and the law's errors are sized from a first fit, `values`.
+    """
+    rows = _rows(file)
+    ohms = law_ohms(file, values, _late(values, index), rows)
+    bend, moving = law_errors(values, file.lux[rows], ohms)
+    count = min(len(ohms), MOST_INDEPENDENT_ROWS)
+    squares = count * np.mean(np.log(ohms / file.ohms[rows]) ** 2)
+    freedom = max(count - 3, 0) + USUAL_NOISE_ROWS
+    noise = math.sqrt((squares + USUAL_NOISE_ROWS * USUAL_NOISE**2) / freedom) * _crowding(file)
+    noise *= stdtrit(freedom, ndtr(SIGMAS)) / SIGMAS  # Student's t, as the noise is an estimate
+    shapes, sizes, _ = np.linalg.svd(np.hstack([bend, moving]) / noise, full_matrices=False)
+    excused = shapes * (1 - 1 / np.hypot(1, sizes))
+    by_row = np.hypot(noise, _crowding(file) * np.linalg.norm(moving, axis=1))
+    return [
+        lambda misfit: misfit / by_row,
+        lambda misfit: (misfit - excused @ (misfit @ shapes)) / noise,
+    ]
 
 
-@dataclass(frozen=True)
-class _Solution:
+class _Solution(NamedTuple):
     values: dict[str, float]
-    errors: dict[str, float]
     cost: float
-    noise: float
 
 
 class _Problem:
-    """A logged light column does not say when in a gap it changed, so that is fitted too."""
-
     def __init__(self, files: Sequence[Readings]) -> None:
         self.files = files
-        self.weights = [math.sqrt(min(MOST_INDEPENDENT_ROWS / len(f.ohms), 1)) for f in files]
-        self.rows = sum(min(len(f.ohms), MOST_INDEPENDENT_ROWS) for f in files)
         self.timings = [
             f"late {index}"
             for index, f in enumerate(files)
@@ -157,47 +172,52 @@ class _Problem:
         taus = (0.001, 0.02, 0.5) if is_timed else (0.02,)
         return [start | {"rise_tau_s": tau, "fall_tau_s": tau} for tau in taus]
 
-    def ohms(self, index: int, values: Mapping[str, float]) -> Floats:
-        file = self.files[index]
-        if file.times is None:
-            return steady_ohms(values, file.lux)
-        if file.steps_at_zero:
-            gaps, late = np.diff(np.maximum(file.times, 0), prepend=0), 0.0
-        else:
-            gaps = np.diff(file.times, prepend=file.times[0])
-            late = math.log(values[f"late {index}"])
-        steady, before = np.sqrt(file.lux / REFERENCE_LUX), file.lux_before / REFERENCE_LUX
-        taus = float(values["rise_tau_s"]), float(values["fall_tau_s"])
-        levels = np.empty(len(gaps))
-        Laws().compiled(follow)(gaps, steady, math.sqrt(before), late, *taus, levels)
-        return _ohms(values, levels)
+    def best(
+        self,
+        starts: Iterable[dict[str, float]],
+        weightings: Sequence[Weighting],
+        held: Sequence[str] = (),
+    ) -> _Solution:
+        """The least sum of squares from any of `starts`, which give the `held` keys' values."""
+        free = [key for key in self.ranges if key not in held]
+        low, high = np.log([self.ranges[key] for key in free]).T
 
-    def solve(self, start: dict[str, float], free: list[str]) -> _Solution:
-        keys = free + self.timings
+        def with_logs(start: dict[str, float], logs: Floats) -> dict[str, float]:
+            return start | dict(zip(free, np.exp(logs).tolist(), strict=True))
 
-        def values(logs: Floats) -> dict[str, float]:
-            return start | dict(zip(keys, np.exp(logs).tolist(), strict=True))
-
-        def residuals(logs: Floats) -> Floats:
-            return np.concatenate(
-                [
-                    weight * np.log(self.ohms(index, values(logs)) / file.ohms)
-                    for index, (file, weight) in enumerate(
-                        zip(self.files, self.weights, strict=True)
-                    )
-                ]
+        def residuals(logs: Floats, start: dict[str, float]) -> Floats:
+            values = with_logs(start, logs)
+            misfits = (
+                np.log(law_ohms(f, values, _late(values, index), _rows(f)) / f.ohms[_rows(f)])
+                for index, f in enumerate(self.files)
             )
+            weighted = [weigh(m) for weigh, m in zip(weightings, misfits, strict=True)]
+            leak = math.log(USUAL_DARK_RATIO * values["at_10_lx_ohms"] / values["dark_ohms"])
+            return np.concatenate([*weighted, [max(leak, 0)]])
 
-        low, high = np.log([self.ranges[key] for key in keys]).T
-        first = np.clip(np.log([start[key] for key in keys]), low, high)
-        found = least_squares(residuals, first, bounds=(low, high), ftol=1e-6, max_nfev=100)
-        cost = 2 * float(found.cost)
-        noise = max(math.sqrt(cost / max(self.rows - len(keys), 1)), LEAST_NOISE)
-        # A timing is known to lie within its gap; of the rest nothing is known beforehand.
-        prior = np.diag([1e-6 if key in free else 12.0 for key in keys])
-        slopes = np.asarray(found.jac) / noise
-        errors = np.sqrt(np.abs(np.diag(np.linalg.inv(slopes.T @ slopes + prior))))
-        errors[np.minimum(found.x - low, high - found.x) < 1e-3] = np.inf
-        return _Solution(
-            values(found.x), dict(zip(free, errors.tolist(), strict=False)), cost, noise
-        )
+        def solve(start: dict[str, float]) -> _Solution:
+            first = np.clip(np.log([start[key] for key in free]), low, high)
+            found = least_squares(
+                residuals, first, bounds=(low, high), ftol=1e-5, max_nfev=60, args=(start,)
+            )
+            return _Solution(with_logs(start, found.x), 2 * float(found.cost))
+
+        return min(map(solve, starts), key=lambda solution: solution.cost)
+
+    def span(self, key: str, best: _Solution, weightings: Sequence[Weighting]) -> list[float]:
+        """The least and the most that the readings allow for `key`; empty if they are far apart.
+
+        Each value is tried with all the other unknowns fitted again.
+        """
+
+        @functools.cache
+        def excess(step: float) -> float:
+            moved = best.values | {key: best.values[key] * math.exp(step)}
+            cost = self.best([moved], weightings, [key]).cost if step else best.cost
+            return math.sqrt(max(cost - best.cost, 0)) - SIGMAS
+
+        room = np.log(np.array(self.ranges[key]) / best.values[key])
+        ends = np.clip(room, -SIGMAS * LOOSEST, SIGMAS * LOOSEST).tolist()
+        if any(excess(end) <= 0 for end in ends):
+            return []
+        return [best.values[key] * math.exp(brentq(excess, 0, end, rtol=0.03)) for end in ends]

@@ -10,10 +10,11 @@ from mark1.settings import Parameters
 
 POOR_FIT = 0.1
 _REMEDIES = {
-    "gamma": "readings over a wider range of light",
+    "at_10_lx_ohms": "settled readings near 10 lx",
+    "gamma": "settled readings over a wide range of light",
     "dark_ohms": "a reading after minutes in the dark, at 0 lx",
-    "rise_tau_s": "a step from dark to light, sampled while the cell still moves",
-    "fall_tau_s": "a step from light to dark, sampled while the cell still moves",
+    "rise_tau_s": "a step from dark to light, with many rows while the cell moves",
+    "fall_tau_s": "a step from light to dark, with many rows while the cell moves",
 }
 
 
@@ -43,11 +44,17 @@ def card_text(fit: CellFit, fallback: Parameters) -> str:
     return "\n".join([*lines, ""])
 
 
-def report_lines(fit: CellFit, fallback: Parameters) -> list[str]:
+def value_lines(fit: CellFit) -> list[str]:
+    """Each value, with its error or without one, for the report and the figure alike."""
     lines = []
     for key, value in fit.values.items():
         standing = f"+- {fit.errors[key]:.1%}" if key in fit.errors else "not determined"
         lines.append(f"{key:14} {rounded(value):12} {standing}")
+    return lines
+
+
+def report_lines(fit: CellFit, fallback: Parameters) -> list[str]:
+    lines = value_lines(fit)
     for readings, misfit in zip(fit.readings, fit.misfits(), strict=True):
         worst = int(np.abs(misfit).argmax())
         lines.append(
@@ -81,7 +88,7 @@ def _stand_in(key: str, value: float, fallback: Parameters) -> str:
     part = usual.origin.removesuffix(".toml")
     if value == usual.value:
         return f"the value of {part}"
-    return f"only one of the values that the readings allow; that of {part} is not"
+    return "only one of many values that fit"
 
 
 def _toml(key: str, value: str | float) -> str:

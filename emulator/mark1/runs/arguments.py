@@ -2,9 +2,12 @@
 
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
+from mark1.errors import InputError
 from mark1.settings.layers import dotted
 from mark1.settings.scenario import parse_value
 
@@ -24,6 +27,18 @@ def as_words(
         text = value_text(value)
         words += ["--set", text and f"{key}={text}"]
     return None if None in words else tuple(map(str, words))
+
+
+@contextmanager
+def blaming_overrides(overrides: Mapping[str, Any] | None) -> Iterator[None]:
+    """Name `--set`, not the scenario's file, for a bad key such as `cards.count` that it gave."""
+    try:
+        yield
+    except InputError as error:
+        for key in dotted(overrides or {}, "--set"):
+            if found := re.match(rf".*?\.toml: (?={re.escape(key)}\b)", str(error)):
+                raise InputError("--set: " + str(error)[found.end() :]) from None
+        raise
 
 
 def plain_value(value: Any) -> Any:

@@ -150,7 +150,7 @@ class Settings:
                 keys = "plugboard.max_cords_per_s_unit", "a_units.count"
                 raise InputError(
                     f"{blame.clash(*keys, *cord_keys, *retina)}: the sockets leave no room for "
-                    f"the cords. Raise max_cords_per_s_unit to {-(-count * cords // cells)}."
+                    f"the cords. Give each S-unit {-(-count * cords // cells)} or more."
                 )
         trial_s = self.operator.swap_s + self.operator.read_after_s
         by_time = self.training.stop == "machine_time"

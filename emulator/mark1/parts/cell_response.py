@@ -1,0 +1,82 @@
+"""What the CdS cell's law gives for a user's readings, and how far a real cell strays from it."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens, lit_siemens
+from mark1.devices.compiling import Laws
+from mark1.machine.bank import Floats
+from mark1.parts.readings import Readings
+
+# In log resistance: how far the law misses oscilloscope records of one cell, fitted to its fall.
+RISE_ERROR, FALL_ERROR = 0.15, 0.02
+# Assumed: a real cell's line against light bends by this, times the square of decades from 10 lx.
+BEND = 0.03
+
+
+def law_ohms(
+    file: Readings, values: Mapping[str, float], late: float, rows: slice = slice(None)
+) -> Floats:
+    """The resistance at `rows`. A logged light changes the share `late` through its gap."""
+    if file.times is None:
+        return steady_ohms(values, file.lux[rows])
+    if file.steps_at_zero:
+        gaps, late = np.diff(np.maximum(file.times, 0), prepend=0), 0.0
+    else:
+        gaps = np.diff(file.times, prepend=file.times[0])
+    steady, before = np.sqrt(file.lux / REFERENCE_LUX), file.lux_before / REFERENCE_LUX
+    taus = float(values["rise_tau_s"]), float(values["fall_tau_s"])
+    levels = np.empty(len(gaps))
+    Laws().compiled(follow)(gaps, steady, math.sqrt(before), late, *taus, levels)
+    return _ohms(values, levels[rows])
+
+
+def law_errors(values: Mapping[str, float], lux: Floats, ohms: Floats) -> tuple[Floats, Floats]:
+    """Smooth errors in log resistance that more rows do not average away: rows x shapes.
+
+    Each shape is one standard deviation. The first array is for the line against light. The second
+    is for a moving cell: bumps along its course, which fade out as it settles, and a slow tail.
+    """
+    decades = np.log10(np.where(lux > 0, lux, REFERENCE_LUX) / REFERENCE_LUX)
+    to_go = np.log(ohms / steady_ohms(values, lux))
+    course = np.log(np.expm1(np.clip(np.abs(to_go), 0.003, 15)))
+    centres = np.arange(course.min(), course.max() + 0.7, 0.7)
+    bumps = np.exp(-((course[:, None] - centres) ** 2))
+    bumps /= np.linalg.norm(bumps, axis=1, keepdims=True)
+    sizes = np.clip(to_go, 0, RISE_ERROR), np.clip(-to_go, 0, FALL_ERROR)
+    # The law's rise ends as exp(-2 t / tau). A real one ends nearer to 1 / t.
+    tail = np.zeros_like(to_go)
+    tail[to_go > 1e-12] = RISE_ERROR / np.maximum(1, -np.log(to_go[to_go > 1e-12]) / 4)
+    moving = np.column_stack([tail, *(size[:, None] * bumps for size in sizes)])
+    return BEND * decades[:, None] ** 2, moving
+
+
+def steady_ohms(values: Mapping[str, float], lux: Floats) -> Floats:
+    return _ohms(values, np.sqrt(lux / REFERENCE_LUX))
+
+
+def _ohms(values: Mapping[str, float], carriers: Floats) -> Floats:
+    lit = max(lit_siemens(values["at_10_lx_ohms"], values["dark_ohms"]), 1e-15)
+    gamma = np.array(values["gamma"])
+    return 1 / cell_siemens(carriers, np.array(lit), 1 / values["dark_ohms"], gamma)
+
+
+def follow(
+    gaps: Floats,
+    steady: Floats,
+    before: float,
+    late: float,
+    rise_tau: float,
+    fall_tau: float,
+    levels: Floats,
+) -> None:
+    """Fill in `levels` row by row. Each row's light comes on the share `late` through its gap."""
+    level = light = before
+    for row in range(len(gaps)):
+        tau = rise_tau if light > level else fall_tau
+        level = cell_carriers(level, light, late * gaps[row], tau)
+        light = steady[row]
+        tau = rise_tau if light > level else fall_tau
+        level = levels[row] = cell_carriers(level, light, (1 - late) * gaps[row], tau)
