@@ -137,6 +137,11 @@ def test_of_keys_that_clash_the_one_given_last_is_blamed(write, in_file, key, va
     assert "norp12" not in str(refusal.value)
 
 
+def test_an_empty_part_card_is_not_taken_for_the_default_part(write):
+    with pytest.raises(mark1.InputError, match=r"cell\.toml sets no key"):
+        load_scenario(overrides={"cells.part": write("cell.toml", "")})
+
+
 def test_a_clash_between_two_files_names_both(write):
     write("cell.toml", "cells.dark_ohms = 2e4")
     path = write("scenario.toml", '[cells]\npart = "cell.toml"\nat_10_lx_ohms = 3e4')

@@ -13,7 +13,7 @@ from scipy.special import ndtr, stdtrit
 from mark1.devices.cds_cell import REFERENCE_LUX
 from mark1.errors import InputError
 from mark1.machine.bank import Floats
-from mark1.parts.cell_response import law_errors, law_ohms
+from mark1.parts.cell_response import Response, law_errors
 from mark1.parts.readings import Readings
 
 RANGES = {
@@ -65,9 +65,11 @@ def fit_cell(files: Sequence[Readings], fallback: Mapping[str, float]) -> CellFi
     An undetermined value is taken from `fallback`, unless the readings speak against that one.
     """
     problem = _Problem(files)
-    plain = [functools.partial(np.multiply, 1 / USUAL_NOISE / _crowding(file)) for file in files]
+    plain = [
+        functools.partial(np.multiply, 1 / USUAL_NOISE / _crowding(r)) for r in problem.responses
+    ]
     rough = problem.best(problem.starts(), plain)
-    pairs = (_weightings(file, rough.values, index) for index, file in enumerate(files))
+    pairs = (_weightings(r, rough.values, index) for index, r in enumerate(problem.responses))
     by_row, likelihood = zip(*pairs, strict=True)
     best = problem.best([rough.values, *problem.starts()], likelihood)
     spans = {key: span for key in RANGES if (span := problem.span(key, best, likelihood))}
@@ -87,7 +89,7 @@ def fit_cell(files: Sequence[Readings], fallback: Mapping[str, float]) -> CellFi
         files,
         {key: found[key] for key in RANGES},
         {key: error for key, error in errors.items() if error < LOOSEST},
-        [law_ohms(file, found, _late(found, index)) for index, file in enumerate(files)],
+        [Response(file).ohms(found, _late(found, index)) for index, file in enumerate(files)],
     )
 
 
@@ -109,31 +111,26 @@ def _late(values: Mapping[str, float], index: int) -> float:
     return math.log(values.get(f"late {index}", 1.0))
 
 
-def _rows(file: Readings) -> slice:
-    return slice(None, None, math.ceil(len(file.ohms) / MOST_FITTED_ROWS))
-
-
-def _crowding(file: Readings) -> float:
+def _crowding(response: Response) -> float:
     """What the noise is multiplied by for rows that are not independent."""
-    return math.sqrt(max(len(file.ohms[_rows(file)]) / MOST_INDEPENDENT_ROWS, 1))
+    return math.sqrt(max(len(response.lux) / MOST_INDEPENDENT_ROWS, 1))
 
 
-def _weightings(file: Readings, values: Mapping[str, float], index: int) -> list[Weighting]:
+def _weightings(response: Response, values: Mapping[str, float], index: int) -> list[Weighting]:
     """Two ways from misfits to standard deviations: row by row, and with the errors they share.
 
     The noise and the law's errors are sized from a first fit, `values`.
     """
-    rows = _rows(file)
-    ohms = law_ohms(file, values, _late(values, index), rows)
-    bend, moving = law_errors(values, file.lux[rows], ohms)
+    ohms, crowding = response.ohms(values, _late(values, index)), _crowding(response)
+    bend, moving = law_errors(values, response.lux, ohms)
     count = min(len(ohms), MOST_INDEPENDENT_ROWS)
-    squares = count * np.mean(np.log(ohms / file.ohms[rows]) ** 2)
+    squares = count * np.mean(np.log(ohms / response.measured_ohms) ** 2)
     freedom = max(count - 3, 0) + USUAL_NOISE_ROWS
-    noise = math.sqrt((squares + USUAL_NOISE_ROWS * USUAL_NOISE**2) / freedom) * _crowding(file)
+    noise = math.sqrt((squares + USUAL_NOISE_ROWS * USUAL_NOISE**2) / freedom) * crowding
     noise *= stdtrit(freedom, ndtr(SIGMAS)) / SIGMAS  # Student's t, as the noise is an estimate
     shapes, sizes, _ = np.linalg.svd(np.hstack([bend, moving]) / noise, full_matrices=False)
     excused = shapes * (1 - 1 / np.hypot(1, sizes))
-    by_row = np.hypot(noise, _crowding(file) * np.linalg.norm(moving, axis=1))
+    by_row = np.hypot(noise, crowding * np.linalg.norm(moving, axis=1))
     return [
         lambda misfit: misfit / by_row,
         lambda misfit: (misfit - excused @ (misfit @ shapes)) / noise,
@@ -148,6 +145,9 @@ class _Solution(NamedTuple):
 class _Problem:
     def __init__(self, files: Sequence[Readings]) -> None:
         self.files = files
+        self.responses = [
+            Response(f, slice(None, None, math.ceil(len(f.ohms) / MOST_FITTED_ROWS))) for f in files
+        ]
         self.timings = [
             f"late {index}"
             for index, f in enumerate(files)
@@ -188,8 +188,8 @@ class _Problem:
         def residuals(logs: Floats, start: dict[str, float]) -> Floats:
             values = with_logs(start, logs)
             misfits = (
-                np.log(law_ohms(f, values, _late(values, index), _rows(f)) / f.ohms[_rows(f)])
-                for index, f in enumerate(self.files)
+                np.log(response.ohms(values, _late(values, index)) / response.measured_ohms)
+                for index, response in enumerate(self.responses)
             )
             weighted = [weigh(m) for weigh, m in zip(weightings, misfits, strict=True)]
             leak = math.log(USUAL_DARK_RATIO * values["at_10_lx_ohms"] / values["dark_ohms"])

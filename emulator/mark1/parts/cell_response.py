@@ -1,5 +1,6 @@
 """What the CdS cell's law gives for a user's readings, and how far a real cell strays from it."""
 
+import functools
 import math
 from collections.abc import Mapping
 
@@ -16,21 +17,28 @@ RISE_ERROR, FALL_ERROR = 0.15, 0.02
 BEND = 0.03
 
 
-def law_ohms(
-    file: Readings, values: Mapping[str, float], late: float, rows: slice = slice(None)
-) -> Floats:
-    """The resistance at `rows`. A logged light changes the share `late` through its gap."""
-    if file.times is None:
-        return steady_ohms(values, file.lux[rows])
-    if file.steps_at_zero:
-        gaps, late = np.diff(np.maximum(file.times, 0), prepend=0), 0.0
-    else:
-        gaps = np.diff(file.times, prepend=file.times[0])
-    steady, before = np.sqrt(file.lux / REFERENCE_LUX), file.lux_before / REFERENCE_LUX
-    taus = float(values["rise_tau_s"]), float(values["fall_tau_s"])
-    levels = np.empty(len(gaps))
-    Laws().compiled(follow)(gaps, steady, math.sqrt(before), late, *taus, levels)
-    return _ohms(values, levels[rows])
+class Response:
+    """The law's resistance at some `rows` of one file."""
+
+    def __init__(self, file: Readings, rows: slice = slice(None)) -> None:
+        self.file, self.rows = file, rows
+        self.lux, self.measured_ohms = file.lux[rows], file.ohms[rows]
+        # Following a long recording is most of a fit's work, and only the times bear on it.
+        self._carriers = functools.lru_cache(4)(self._followed)
+
+    def ohms(self, values: Mapping[str, float], late: float) -> Floats:
+        """A logged light changes the share `late` of the way through its gap."""
+        return _ohms(values, self._carriers(late, values["rise_tau_s"], values["fall_tau_s"]))
+
+    def _followed(self, late: float, rise_tau: float, fall_tau: float) -> Floats:
+        file, steady = self.file, np.sqrt(self.file.lux / REFERENCE_LUX)
+        if file.times is None:
+            return steady[self.rows]
+        times = np.maximum(file.times, 0) if file.steps_at_zero else file.times - file.times[0]
+        before, levels = math.sqrt(file.lux_before / REFERENCE_LUX), np.empty(len(times))
+        gaps = np.diff(times, prepend=0)
+        Laws().compiled(follow)(gaps, steady, before, late, rise_tau, fall_tau, levels)
+        return levels[self.rows]
 
 
 def law_errors(values: Mapping[str, float], lux: Floats, ohms: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """The commands that make a run or a study again."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +30,9 @@ def repeat_study(design: Design, path: Path) -> Repeat:
 
 
 def _repeat(verb: str, arguments: Sequence[str] | None, path: Path) -> Repeat:
-    given = None if arguments is None else command("mark1", verb, *map(_portable, arguments))
+    words = [verb, *(arguments or ())]
+    portable = (_portable(w) if flag in ("--set", "--vary") else w for flag, w in pairwise(words))
+    given = None if arguments is None else command("mark1", verb, *portable)
     return Repeat(given, command("mark1", "repeat", path, "--out", "again"))
 
 

@@ -65,7 +65,10 @@ def layer(
         place = f"{origin}: {key}"
         section, _, last = key.partition(".")
         if last == "part" and section in SECTIONS:
-            broad |= model_parameters(find("part", written, folder, place), chain)
+            card = find("part", written, folder, place)
+            if not (part := model_parameters(card, chain)):
+                raise InputError(f"{place}: {title(card)} sets no key. Is it the right file?")
+            broad |= part
             continue
         parameter = _parameter(written, place, origin)
         if key == "effects.all":
