@@ -1,17 +1,19 @@
 """The arguments of a run or a study, as the words of a command line that would repeat it."""
 
+import functools
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar, cast
 
 from mark1.errors import InputError
 from mark1.settings.layers import dotted
 from mark1.settings.scenario import parse_value
 
 Words = tuple[str, ...]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def as_words(
@@ -29,16 +31,20 @@ def as_words(
     return None if None in words else tuple(map(str, words))
 
 
-@contextmanager
-def blaming_overrides(overrides: Mapping[str, Any] | None) -> Iterator[None]:
-    """Name `--set`, not the scenario's file, for a bad key such as `cards.count` that it gave."""
-    try:
-        yield
-    except InputError as error:
-        for key in dotted(overrides or {}, "--set"):
-            if found := re.match(rf".*?\.toml: (?={re.escape(key)}\b)", str(error)):
-                raise InputError("--set: " + str(error)[found.end() :]) from None
-        raise
+def blames_overrides(function: Callable[P, T]) -> Callable[P, T]:
+    """Name `--set`, not the scenario's file, for a key such as `cards.count` in `overrides=`."""
+
+    @functools.wraps(function)
+    def blaming(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except InputError as error:
+            for key in dotted(cast(Mapping[str, Any], kwargs.get("overrides") or {}), "--set"):
+                if found := re.match(rf".*?\.toml: (?={re.escape(key)}\b)", str(error)):
+                    raise InputError("--set: " + str(error)[found.end() :]) from None
+            raise
+
+    return blaming
 
 
 def plain_value(value: Any) -> Any:
