@@ -39,7 +39,7 @@ def test_every_file_that_a_run_or_a_study_wrote_is_refused(stored):
     files = [file for folder in (stored, *released) for file in contents(folder)]
     assert len(files) > 30
     for file in files:
-        with pytest.raises(InputError, match="is part of the"):
+        with pytest.raises(InputError, match="is part of a"):
             check_output(file)
 
 
@@ -58,8 +58,8 @@ def test_however_it_is_spelt(cli, run, out):
     Path("linked-folder").symlink_to("run/snapshots")
     Path("linked-file.npz").symlink_to("run/inputs.npz")
     before = contents(run)
-    assert "is part of the run" in cli("trace", run, "--out", out).err
-    with pytest.raises(InputError, match="is part of the run"):
+    assert "is part of a run" in cli("trace", run, "--out", out).err
+    with pytest.raises(InputError, match="is part of a run"):
         mark1.load(run).probes.save(out)
     assert contents(run) == before
 
@@ -67,11 +67,11 @@ def test_however_it_is_spelt(cli, run, out):
 def test_snapshots_that_were_moved_to_another_disk_are_still_the_runs(cli, run):
     (run / "snapshots").rename("elsewhere")
     (run / "snapshots").symlink_to("../elsewhere")
-    assert "is part of the run" in cli("trace", run, "--out", "run/snapshots/0.npz").err
+    assert "is part of a run" in cli("trace", run, "--out", "run/snapshots/0.npz").err
 
 
 def test_a_new_run_cannot_go_among_the_snapshots(cli, run):
-    assert "is part of the run" in cli("run", "xor", "--out", "run/snapshots/00000007.npz").err
+    assert "is part of a run" in cli("run", "xor", "--out", "run/snapshots/00000007.npz").err
 
 
 def test_a_users_own_files_in_a_run_may_be_written_again(cli, run):

@@ -87,9 +87,7 @@ def check_not_stored(path: Path) -> None:
                 continue
             for kind, header in _HEADERS.items():
                 if (folder / header).is_file():
-                    raise InputError(
-                        f"{path} is part of the {kind} in {folder}. Choose another name."
-                    )
+                    raise InputError(f"{path} is part of a {kind}, {folder}. Choose another name.")
 
 
 def numbered(path: Path) -> Iterator[Path]:
