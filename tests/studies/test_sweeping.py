@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import mark1
 from mark1.runs.arguments import value_text
 from mark1.settings.scenario import parse_value
-from mark1.studies.grid import parse_variations
+from mark1.studies.sweep import parse_variations
 from support import random_cards
 
 SHORT = {"training.trials": 60}

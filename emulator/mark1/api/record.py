@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mark1.api.progress import progress_bar
+from mark1.api.study_results import load_drawing
 from mark1.cards import CardSource
 from mark1.errors import whole_number
 from mark1.runs import prepare
@@ -17,7 +18,7 @@ from mark1.studies.parallel import check_jobs
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mark1.studies.diagnosis_findings import Diagnosis
+    from mark1.studies.diagnose_result import Diagnosis
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +46,9 @@ def history(
     """
     seeds, jobs = whole_number("seeds", seeds, 1, MAX_SEEDS), check_jobs(jobs)
     folder = claim_folder(None if out is True else out, "history") if out else None
+    meanwhile = load_drawing if folder else lambda: None
     with progress_bar("history", progress) as report:
-        result = History(**vars(rerun(seeds, jobs, report)), folder=folder)
+        result = History(**vars(rerun(seeds, jobs, report, meanwhile)), folder=folder)
     if folder:
         from mark1.figures.style import save_figure
 
@@ -66,10 +68,10 @@ def diagnose(
     progress: bool = False,
 ) -> "Diagnosis":
     """Say whether the run that `mark1.run` would make learns its cards, and if not, why not."""
-    from mark1.studies import diagnosis
+    from mark1.studies.diagnose import diagnose
 
     setup, _ = prepare(
         scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
     )
     with progress_bar(setup.name, progress) as report:
-        return diagnosis.diagnose(setup, report)
+        return diagnose(setup, report)

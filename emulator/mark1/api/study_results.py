@@ -1,20 +1,21 @@
 """Studies' results, as users hold them: tables, figures, and a page in a notebook."""
 
+import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mark1.errors import InputError
 from mark1.runs.integrity import intact
-from mark1.studies import comparison, sweeping
+from mark1.studies import compare_result, sweep_result
+from mark1.studies.compare import Pairs
 from mark1.studies.folder import HEADER, StudyFolder
-from mark1.studies.grid import Grid
-from mark1.studies.pairs import Pairs
+from mark1.studies.sweep import Grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Comparison(comparison.Comparison):
+class Comparison(compare_result.Comparison):
     def figure(self) -> "Figure":
         """Learning against trials and against machine time, saturation, and the weights."""
         from mark1.figures.comparison_figure import comparison_figure
@@ -22,7 +23,7 @@ class Comparison(comparison.Comparison):
         return comparison_figure(self)
 
     def effects_figure(self) -> "Figure":
-        """The worst effects: what each costs alone, and what removing it recovers."""
+        """The effects that stand out: what each costs alone, and what removing it recovers."""
         from mark1.figures.comparison_figure import effects_figure
 
         if self.effects is None:
@@ -38,7 +39,7 @@ class Comparison(comparison.Comparison):
         return _in_notebook(self)
 
 
-class Sweep(sweeping.Sweep):
+class Sweep(sweep_result.Sweep):
     def figure(self, measure: str | None = None, plot: str | None = None) -> "Figure":
         """One measure against the varied keys; `plot` is "lines", "heat" or "auto"."""
         from mark1.figures.sweep_figure import sweep_figure
@@ -51,6 +52,12 @@ class Sweep(sweeping.Sweep):
 
     def _repr_html_(self) -> str:
         return _in_notebook(self)
+
+
+def load_drawing() -> None:
+    """Import what figures need, which takes half a second, while workers do the runs."""
+    for module in ("mark1.figures.style", "matplotlib.backends.backend_agg", "scipy.special"):
+        importlib.import_module(module)
 
 
 def design_of(store: StudyFolder) -> Pairs | Grid:

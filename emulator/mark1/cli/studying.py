@@ -81,12 +81,13 @@ def sweep(
     ] = None,
     seeds: Seeds = 5,
     measure: Annotated[
-        str, typer.Option(metavar="NAME", help="What to plot, such as learned_at_trial.")
+        str, typer.Option(metavar="NAME", help="What to plot and judge, such as learned.")
     ] = "accuracy",
     plot: Annotated[str, typer.Option(metavar="auto|lines|heat", help="How to plot it.")] = "auto",
     goal: Annotated[
-        float, typer.Option(metavar="SHARE", help="The mean accuracy that counts as success.")
-    ] = 0.95,
+        float | None,
+        typer.Option(metavar="VALUE", help="The measure's mean that counts as success; 0.95."),
+    ] = None,
     model: Model = None,
     cards: Cards = None,
     test_cards: TestCards = None,
@@ -99,7 +100,7 @@ def sweep(
 ) -> None:
     """Vary keys over seeds, for a tidy CSV and a line plot or a heat map."""
     with interruptible():
-        from mark1.studies.grid import parse_variations
+        from mark1.studies.sweep import parse_variations
 
         study = mark1.sweep(
             scenario,

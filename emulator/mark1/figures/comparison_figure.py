@@ -6,15 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
-from mark1.machine.bank import Floats
 from mark1.phrases import time_unit
-from mark1.studies.attribution import has_acted
-from mark1.studies.comparison import Comparison
-from mark1.studies.pairs import CURVE_COLUMNS, SIDES
-from mark1.studies.table import Table
+from mark1.studies.compare import CURVE_COLUMNS, SIDES
+from mark1.studies.compare_effects import standing_out
+from mark1.studies.compare_result import Comparison
 
+Floats = NDArray[np.float64]
 GRID_POINTS = 200
 MOST_EFFECTS = 10
 _LOOKS = ((IDEAL, "--"), (ANALOG, "-"))
@@ -29,7 +29,8 @@ def comparison_figure(comparison: Comparison) -> Figure:
         _curves(axes, comparison, across, "accuracy")
         axes.set(title=f"Learning, against {title}", ylabel="Cards right, motors off")
         axes.set_ylim(max(axes.get_ylim()[0], 0), 1.02)
-    band = "mean, and the middle 80% of seeds" if comparison.design.seed_count > 1 else None
+    seeds = "seeds" + ", on one build" * comparison.is_one_build
+    band = f"mean, and the middle 80% of {seeds}" if comparison.samples > 1 else None
     by_trial.legend(loc="best", title=band, title_fontsize=8.5)
     _curves(stops, comparison, "time_s", "saturated_fraction")
     stops.set(title="Saturation", ylabel="Pots at an end stop")
@@ -37,7 +38,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
     if not any(curve[-1].any() for side in comparison.curves.values() for curve in side):
         top = 0.1
         stops.text(0.5, 0.5, "No pot is at a stop", ha="center", transform=stops.transAxes)
-    stops.set_ylim(-0.02 * top, top)
+    stops.set_ylim(-0.02 * top, min(top, 1.02))
     _weights(weights, comparison)
     return figure
 
@@ -96,21 +97,23 @@ def _weights(axes: Axes, comparison: Comparison) -> None:
 
 @styled
 def effects_figure(comparison: Comparison) -> Figure:
-    acting = [row for row in comparison.effects or () if has_acted(row)]
-    worst = Table(acting[:MOST_EFFECTS])
-    figure = Sheet(figsize=(11, 1.9 + 0.4 * max(len(worst), 2)))
-    which = f"The {len(worst)} worst effects" if len(acting) > len(worst) else "Effects"
-    figure.suptitle(f"{comparison.title}\n{which}, with 95% intervals", size=11)
+    clear = standing_out(comparison.effects)
+    worst = clear[:MOST_EFFECTS]
+    figure = Sheet(figsize=(11, 1.9 + 0.5 * max(len(worst), 2)))
+    which = f"The first {len(worst)} effects" if len(clear) > len(worst) else "Effects"
+    note = f"\n{which} that stand out, with intervals that all hold together at 95%" * bool(worst)
+    figure.suptitle(comparison.title + note, size=11)
     if not worst:
-        figure.text(0.5, 0.4, "No effect changes any result here", ha="center")
+        figure.text(0.5, 0.4, "No effect stands out from the noise, so none is ranked", ha="center")
         return figure
-    panels = figure.subplots(1, 2, sharex=True, sharey=True, squeeze=False)[0]
+    count = 1 + comparison.design.has_teacher
+    panels = figure.subplots(1, count, sharex=True, sharey=True, squeeze=False)[0]
     titles = {"": "Accuracy lost", "mistakes_": "More mistakes in training"}
     ways = (("alone", ALERT, "caused alone"), ("recovered", ANALOG, "undone by removal"))
-    for axes, (prefix, title) in zip(panels, titles.items(), strict=True):
+    for axes, (prefix, title) in zip(panels, titles.items(), strict=False):
         for offset, (way, colour, name) in zip((-0.19, 0.19), ways, strict=True):
             mean, low, high = (100 * worst[prefix + way + end] for end in ("", "_low", "_high"))
-            errors = [mean - low, high - mean] if comparison.design.seed_count > 1 else None
+            errors = [mean - low, high - mean]
             places = np.arange(len(worst)) + offset
             thin = {"elinewidth": 0.9, "ecolor": "#333333"}
             axes.barh(places, mean, 0.36, xerr=errors, color=colour, label=name, error_kw=thin)
@@ -118,7 +121,7 @@ def effects_figure(comparison: Comparison) -> Figure:
         axes.set(title=title, xlabel="Percentage points")
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.grid(axis="x")
-    panels[0].set_yticks(range(len(worst)), worst["name"].tolist())
+    panels[0].set_yticks(range(len(worst)), [f"{row['name']}\n{row['verdict']}" for row in worst])
     panels[0].invert_yaxis()
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

@@ -14,14 +14,14 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from mark1.figures.style import ALERT, SERIES, Sheet, styled
-from mark1.machine.bank import Floats
 from mark1.phrases import percent
 from mark1.settings import DESCRIPTIONS
-from mark1.studies.grid import check_view
-from mark1.studies.intervals import estimate
 from mark1.studies.measures import MEASURES, Measure, value_of
-from mark1.studies.sweeping import Sweep, is_number, label
+from mark1.studies.sweep import check_view
+from mark1.studies.sweep_result import Sweep
+from mark1.studies.table import is_number, label
 
+Floats = NDArray[np.float64]
 MOST_PANELS = 12
 MOST_TICKS = 12
 MOST_LINES_UNASKED = 3
@@ -29,10 +29,11 @@ MOST_NUMBERED_CELLS = 150
 
 
 class Panel(NamedTuple):
-    """Arrays are first key x second key, and `samples` has the seeds as a third axis."""
+    """Arrays are first key x second key, and a third axis has the seeds, or a mean and its ends."""
 
     title: str
     samples: Floats
+    estimates: Floats
     passes: NDArray[np.bool_]
 
 
@@ -56,7 +57,7 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
         for axes, panel in zip(grid.flat, panels, strict=False):
             image = _heat_map(axes, sweep, panel, shown, scale)
         figure.colorbar(image, ax=grid, label=shown.title, format=_formatter(shown))
-        note = f"Mean over the seeds; outlined where accuracy reaches {percent(sweep.design.goal)}"
+        note = f"Mean over the seeds; outlined: {sweep.judged.title.lower()}, {sweep.goal_text}"
     else:
         for axes, panel in zip(grid.flat, panels, strict=False):
             _lines(axes, sweep, panel, shown)
@@ -65,9 +66,14 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
             handles = grid[0, 0].get_lines()[: len(sweep.values[sweep.keys[1]])]
             names = [label(value) for value in sweep.values[sweep.keys[1]]]
             figure.legend(handles, names, title=sweep.keys[1], loc="outside right center")
+        if shown.is_share:
+            bottom, top = grid[0, 0].get_ylim()
+            slack = 0.02 * (top - bottom)  # Room for a marker, and none for a tick past 100%.
+            grid[0, 0].set_ylim(max(bottom, -slack), min(top, 1 + slack))
     for axes in grid[:, 0]:
         axes.set_ylabel(_axis_title(sweep, 1) if is_heat else shown.title)
     notes = [note, "a run that never learned counts with all its training" * bool(shown.at_least)]
+    notes.append("every seed has the same parts" * sweep.is_one_build)
     notes.append(f"{hidden:,} more panels are left out" * bool(hidden))
     figure.suptitle(f"{sweep.title}\n{'; '.join(filter(None, notes))}", size=11, wrap=True)
     return figure
@@ -78,12 +84,15 @@ def _panels(sweep: Sweep, measure: str) -> tuple[list[Panel], int]:
     samples = np.reshape(
         [value_of(measure, run) for run in sweep.runs], (*sizes[:2], -1, sweep.design.seed_count)
     )
-    passes = np.reshape(sweep.points["accuracy"] >= sweep.design.goal, (*sizes[:2], -1))
+    runs, seeds = iter(sweep.runs), sweep.design.seed_count
+    found = [sweep.estimate(measure, [*itertools.islice(runs, seeds)]) for _ in sweep.points]
+    estimates = np.reshape(found, (*sizes[:2], -1, 3))
+    passes = np.reshape(sweep.points["meets_goal"], (*sizes[:2], -1))
     further = itertools.product(
         *([f"{key} = {label(value)}" for value in sweep.values[key]] for key in sweep.keys[2:])
     )
     panels = [
-        Panel("\n".join(names), samples[:, :, index], passes[:, :, index])
+        Panel("\n".join(names), samples[:, :, index], estimates[:, :, index], passes[:, :, index])
         for index, names in enumerate(itertools.islice(further, MOST_PANELS))
     ]
     return panels, samples.shape[2] - len(panels)
@@ -93,11 +102,10 @@ def _lines(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure) -> None:
     values, count = sweep.values[sweep.keys[0]], panel.samples.shape[1]
     is_scale, order = all(map(is_number, values)), _order(values)
     x = np.array(values, float)[order] if is_scale else np.arange(len(values), dtype=float)
-    bounds = (0.0, 1.0 if measure.is_share else math.inf)
     for index in range(count):
         colour: Any = SERIES[index] if count <= 6 else colormaps["viridis"](index / count)
         samples = panel.samples[order, index]
-        mean, low, high = np.array([estimate(seeds, bounds) for seeds in samples]).T
+        mean, low, high = panel.estimates[order, index].T
         places = x if is_scale else x + 0.4 * ((index + 0.5) / count - 0.5)
         axes.plot(places, mean, "o-" if is_scale else "o", color=colour, markersize=5)
         if samples.shape[1] > 1:

@@ -12,12 +12,13 @@ from mark1.phrases import accuracy_in_words, counted, duration, percent, summary
 from mark1.reports.parameters import Listed, listed
 from mark1.reports.repeating import Repeat, repeat_run, repeat_study
 from mark1.runs import Outcome, RunFolder, Setup
-from mark1.studies.comparison import Comparison
+from mark1.studies.compare_effects import culprits, names
+from mark1.studies.compare_result import Comparison
 from mark1.studies.folder import StudyFolder
 from mark1.studies.measures import points_text, share_text
 from mark1.studies.study import Section
-from mark1.studies.sweeping import Sweep, label
-from mark1.studies.table import Table
+from mark1.studies.sweep_result import Sweep
+from mark1.studies.table import Table, label
 
 
 class Contents(NamedTuple):
@@ -99,18 +100,22 @@ def _comparison_tiles(study: Comparison) -> list[tuple[str, str]]:
         (share_text(accuracy["analog"]), f"accuracy, {model}"),
         (points_text(accuracy["mean"]), f"points of difference{noise}"),
     ]
-    if study.effects and (worst := study.effects[0])["damage"] > 0 and not worst["within_noise"]:
-        return [*tiles, (worst["name"], "does the most damage")]
-    return [*tiles, (f"{study.design.seed_count:,}", "paired seeds")]
+    if groups := culprits(study.effects):
+        return [*tiles, (names(groups[0]), f"{'do' if groups[0][1:] else 'does'} the most damage")]
+    return [
+        *tiles,
+        (f"{study.design.seed_count:,}", "paired seeds" + ", one build" * study.is_one_build),
+    ]
 
 
 def _sweep_tiles(study: Sweep) -> list[tuple[str, str]]:
-    accuracy, goal = study.points["accuracy"], study.design.goal
+    lowest, highest = (study.mean_text(point, study.design.judged) for point in study.extremes())
+    meets = study.points["meets_goal"]
     return [
-        (share_text(accuracy.max()), "accuracy at the best point"),
-        (share_text(accuracy.min()), "at the worst"),
-        (f"{(accuracy >= goal).sum():,} of {len(accuracy):,}", f"points reach {percent(goal)}"),
-        (f"{len(study.runs):,}", "runs"),
+        (highest, f"{study.judged.title.lower()}, at the highest point"),
+        (lowest, "at the lowest"),
+        (f"{meets.sum():,} of {len(meets):,}", f"points have {study.goal_text}"),
+        (f"{len(study.runs):,}", "runs" + ", one build" * study.is_one_build),
     ]
 
 

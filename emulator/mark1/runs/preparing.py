@@ -10,7 +10,7 @@ from mark1.cards import CardSource, sorted_labels
 from mark1.errors import InputError, brief, whole_number
 from mark1.machine.cord_list import read_cord_list
 from mark1.machine.plugboard import Cords, random_plugboard
-from mark1.runs.arguments import as_words
+from mark1.runs.arguments import as_words, value_text
 from mark1.runs.coding import choose_coding
 from mark1.runs.decks import run_decks
 from mark1.runs.folder import RunFolder
@@ -18,8 +18,8 @@ from mark1.runs.setup import Decks, Setup
 from mark1.settings import Name, Scenario, load_scenario
 from mark1.settings.layers import dotted
 
-# What must stay as it was for a trained machine to be the same machine.
-_BUILD = (
+# What must stay as it was for the trained pot positions to keep their meaning.
+_WIRING = (
     "cells.rows",
     "cells.columns",
     "a_units.count",
@@ -40,21 +40,34 @@ def prepare(
     model: Name | None = None,
     seed: int = 0,
     overrides: Mapping[str, Any] | None = None,
+    has_laws: bool = False,
 ) -> tuple[Setup, Scenario]:
-    """Resolve `mark1.run`'s arguments. The scenario is returned for what it says about output."""
+    """Resolve `mark1.run`'s arguments. The scenario is returned for what it says about output.
+
+    `has_laws` says that the caller chooses the device laws, as going on from a run that had its own
+    requires.
+    """
     seed = checked_seed(seed)
     loaded = load_scenario(scenario, model, overrides)
     earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
     final = earlier.final() if earlier else None
-    if earlier and final and model is None:
+    parts_seed = seed
+    if earlier and final:
+        if "laws" in earlier.custom and not has_laws:
+            raise InputError(
+                f"start_from: the machine in {earlier.path} had laws of your own, which a run "
+                "folder cannot hold. Give them again, with mark1.run(..., laws=...)."
+            )
         source = "Set by an event of the earlier run"
         left_at = earlier.setup.with_values(final.progress.changes, source).parameters
-        parts = {
-            key: parameter
-            for key, parameter in left_at.items()
-            if not key.startswith(("training.", "operator."))
-        }
-        loaded = load_scenario(scenario, None, overrides, earlier=(earlier.setup.model, parts))
+        if model is None:
+            name, parts_seed = earlier.setup.model, earlier.setup.parts_seed
+            kept = [key for key in left_at if not key.startswith(("training.", "operator."))]
+        else:
+            # A new build of that model, plugged as the earlier machine was.
+            name, kept = loaded.model, [key for key in left_at if key.startswith("plugboard.")]
+        loaded = load_scenario(scenario, model, overrides, (name, {k: left_at[k] for k in kept}))
+        _check_same_wiring(loaded, earlier, model)
 
     changes = dotted(overrides or {}, "--set")
     decks = run_decks(loaded, cards, test_cards, changes, seed, earlier.setup if earlier else None)
@@ -65,8 +78,6 @@ def prepare(
     else:
         coding = choose_coding(labels, loaded.settings, codes, loaded.origin)
     _check_test_labels(decks, coding.labels, test_cards, loaded.origin)
-    if earlier:
-        _check_same_build(loaded, earlier)
     setup = Setup(
         name=loaded.name,
         description=loaded.header.description,
@@ -74,7 +85,7 @@ def prepare(
         settings=loaded.settings,
         parameters=loaded.parameters,
         seed=seed,
-        parts_seed=earlier.setup.parts_seed if earlier else seed,
+        parts_seed=parts_seed if loaded.header.parts_seed is None else loaded.header.parts_seed,
         plugboard=earlier.setup.plugboard if earlier else plug_cords(loaded, seed),
         coding=coding,
         decks=decks,
@@ -108,11 +119,15 @@ def _check_test_labels(
             )
 
 
-def _check_same_build(scenario: Scenario, earlier: RunFolder) -> None:
-    for key in _BUILD:
+def _check_same_wiring(scenario: Scenario, earlier: RunFolder, model: Name | None) -> None:
+    for key in _WIRING:
         now, then = scenario.parameters[key], earlier.setup.parameters[key]
-        if now.value != then.value:
-            raise InputError(
-                f"{now.origin}: {key} = {now.value!r}, but the machine in {earlier.path} has "
-                f"{then.value!r}. A trained machine keeps its build: remove the key."
-            )
+        if now.value == then.value:
+            continue
+        place, remedy = now.origin, "remove the key"
+        if now.origin not in ("--set", scenario.origin):
+            place, remedy = f"--model {model}", f"add --set {key}={value_text(then.value)}"
+        raise InputError(
+            f"{place}: {key} = {now.value!r}, but the machine in {earlier.path} has "
+            f"{then.value!r}. A trained machine keeps its build: {remedy}."
+        )

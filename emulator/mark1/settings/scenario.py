@@ -1,5 +1,6 @@
 """A scenario file, its model and the user's overrides, resolved into one description."""
 
+import functools
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -13,12 +14,14 @@ from mark1.errors import InputError, did_you_mean
 from mark1.settings.events import LIVE_KEYS, Event
 from mark1.settings.layers import Parameters, dotted, layer, model_parameters, settle
 from mark1.settings.model import SECTIONS, Settings
-from mark1.settings.shipped import find, lower_keys, read_toml, title, user_path
+from mark1.settings.shipped import find, is_shipped, lower_keys, read_toml, title, user_path
 from mark1.validation import Schema, validated
 
 Name = str | os.PathLike[str]
 DEFAULT_MODEL = "mark1"
 DECKS = ("cards", "test_cards")
+# Reading a model is a third of preparing a run, and a study prepares thousands.
+_shipped_parameters = functools.cache(model_parameters)
 
 
 class Header(Schema):
@@ -27,6 +30,9 @@ class Header(Schema):
     description: str = Field("", description="What the scenario shows")
     model: str = Field(DEFAULT_MODEL, description="A shipped model, or a file")
     start_from: str = Field("", description="A run folder whose trained machine goes on")
+    parts_seed: int | None = Field(
+        None, ge=0, lt=2**63, description="Draws the parts' tolerances; by default the seed"
+    )
     beside_twin: bool = Field(False, description="Whether `run` also trains the ideal twin")
     probes: list[str] = Field([], description="Signals to record")
     cards: dict[str, Any] | str | None = Field(None, description="The training deck")
@@ -76,15 +82,16 @@ def load_scenario(
                 raise InputError(f"{origin}: {key} is not a known key. {did_you_mean(key, known)}")
     changes = dotted(overrides or {}, "--set")
     start = changes.pop("start_from", None)
+    places = dict.fromkeys(changes.keys() & Header.model_fields, "--set")
     _override_header(own, changes, origin)
-    header = validated(Header, own, lambda key: f"{origin}: {key}")
+    header = validated(Header, own, lambda key: f"{places.get(key, origin)}: {key}")
 
     if model is None:
         model_path = find("model", header.model, folder, f"{origin}: model")
     else:
         model_path = find("model", model, Path())
     parameters = (
-        model_parameters(model_path)
+        (_shipped_parameters if is_shipped(model_path) else model_parameters)(model_path)
         | (earlier[1] if earlier else {})
         | layer(dotted(table, origin), origin, folder)
         | layer(changes, "--set", Path())
@@ -139,7 +146,7 @@ def _override_header(own: dict[str, Any], changes: dict[str, Any], origin: str) 
             own[deck] = lower_keys(own[deck], origin)
     for key in list(changes):
         section, _, rest = key.partition(".")
-        if key == "beside_twin":
+        if key in ("beside_twin", "parts_seed"):
             own[key] = changes.pop(key)
         elif section in DECKS and rest and isinstance(own.setdefault(section, {}), dict):
             own[section][rest] = changes.pop(key)

@@ -1,26 +1,50 @@
 """What comparisons and sweeps share: a question, split into tasks that are done once each."""
 
-import operator
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from mark1.cards import CardSource
 from mark1.errors import InputError, whole_number
-from mark1.runs import Setup
+from mark1.runs import Setup, prepare
+from mark1.runs.arguments import Words, as_words
 from mark1.runs.training import Report
+from mark1.settings import Name
 from mark1.studies.folder import StudyFolder
 from mark1.studies.inputs import Inputs
-from mark1.studies.parallel import ordered_map
+from mark1.studies.measures import run_seconds
+from mark1.studies.parallel import in_order
 
 MAX_SEEDS = 10_000
 MAX_RUNS = 100_000
-# Roughly what a card costs on a machine of the Mark I's size. It only decides on workers.
-CARD_S = 3e-5
 
 Job = Callable[[], dict[str, Any]]
+
+
+class Request(NamedTuple):
+    """The arguments of `mark1.run`, but for the seed."""
+
+    scenario: Name | None
+    cards: CardSource | None
+    test_cards: CardSource | None
+    model: Name | None
+    overrides: Mapping[str, Any]
+
+    def setup(self, seed: int) -> Setup:
+        return prepare(**self._asdict(), seed=seed)[0]
+
+    def words(self, **options: object) -> Words | None:
+        return as_words(**self._asdict() | options)
+
+    def question(self, first: Setup, seeds: range, *more: str, **options: object) -> dict[str, Any]:
+        """The fields that all designs have. `options` and `more` complete the command line."""
+        words = self.words(**options, seed=seeds[0] or None, seeds=len(seeds))
+        named = {"name": first.name, "description": first.description}
+        counts = {"first_seed": seeds[0], "seed_count": len(seeds)}
+        return named | counts | {"arguments": words and (*words, *more)}
 
 
 class Design(BaseModel):
@@ -33,7 +57,7 @@ class Design(BaseModel):
     description: str
     first_seed: int
     seed_count: int
-    arguments: tuple[str, ...] | None
+    arguments: Words | None
 
     @property
     def seeds(self) -> range:
@@ -46,10 +70,6 @@ class Design(BaseModel):
     @abstractmethod
     def job(self, task: str, inputs: Inputs) -> Job:
         """A task's work, with all that it needs, ready to be sent to another process."""
-
-    @abstractmethod
-    def work_s(self, inputs: Inputs) -> float:
-        """A rough guess at the time that all the tasks take on one core."""
 
     def seeds_in_words(self) -> str:
         first, last = self.seeds[0], self.seeds[-1]
@@ -67,60 +87,30 @@ def check_seeds(first: int, count: int, runs_each: int) -> range:
     return range(first, first + count)
 
 
-def run_seconds(setups: Iterable[Setup]) -> float:
-    """A rough guess at the mean time of a run without its learning curve."""
-    guesses = []
-    for setup in setups:
-        cards = setup.settings.planned_trials + sum(len(deck) for deck in setup.decks[-1] if deck)
-        guesses.append(0.01 + cards * CARD_S * max(setup.settings.a_units.count / 512, 1))
-    return sum(guesses) / len(guesses)
-
-
 def tasks_left(design: Design, folder: StudyFolder) -> list[str]:
-    done = {task for task, _ in folder.results()}
-    return [task for task in design.tasks() if task not in done]
+    tasks = [*design.tasks()]
+    done = {task for task, _ in folder.results(folder.release_for(tasks))}
+    return [task for task in tasks if task not in done]
 
 
 def carry_out(
     design: Design,
     folder: StudyFolder,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    report: Report | None = None,
+    jobs: int,
+    scheduler: str | None,
+    report: Report | None,
+    meanwhile: Callable[[], object],
 ) -> None:
     """Do the tasks that the journal lacks, and keep each result as it comes."""
     left, total = tasks_left(design, folder), sum(1 for _ in design.tasks())
     if not left:
         return
     with folder.inputs() as inputs:
-        if not folder.is_from_this_release:
-            _check_same_engine(design, folder, inputs)
-        results = ordered_map(
-            operator.call,
-            (design.job(task, inputs) for task in left),
-            len(left),
-            jobs=jobs,
-            scheduler=scheduler,
-            work_s=design.work_s(inputs) * len(left) / total,
-        )
-        with closing(results):
+        ends = (inputs.setup(variant, design.first_seed) for variant in (0, len(inputs) - 1))
+        work_s = len(left) * sum(map(run_seconds, ends))
+        work = (design.job(task, inputs) for task in left)
+        with closing(in_order(work, min(jobs, len(left)), work_s, scheduler, meanwhile)) as results:
             for index, result in enumerate(results):
                 folder.keep(left[index], result)
                 if report:
                     report((total - len(left) + index + 1) / total)
-
-
-def _check_same_engine(design: Design, folder: StudyFolder, inputs: Inputs) -> None:
-    """Repeat a finished task, so that no table mixes the results of two different circuits."""
-
-    def course(result: dict[str, Any]) -> list[Any]:
-        runs = result.get("runs", [result])
-        return [run[name] for run in runs for name in ("accuracy", "corrections", "mistake_rate")]
-
-    for task, kept in folder.results():
-        if course(design.job(task, inputs)()) != course(kept):
-            raise InputError(
-                f"{folder.path} was begun by another release, whose results this one does not "
-                "repeat. Finish it with that release, or start the study again."
-            )
-        return

@@ -5,7 +5,8 @@ import json
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -21,6 +22,8 @@ from mark1.studies.inputs import Inputs
 FORMAT = "mark1 study"
 FORMAT_VERSION = 1
 HEADER, INPUTS, JOURNAL = "study.json", "inputs.zip", "journal.txt"
+# What stands for the release in a result that names none.
+UNNAMED_RELEASE = "0.1"
 
 
 def is_study(folder: Name) -> bool:
@@ -41,7 +44,7 @@ class StudyFolder:
         self.kind: str = header["kind"]
         self.question: dict[str, Any] = header["question"]
         self.fingerprint: str = header["fingerprint"]
-        self.is_from_this_release = header["written_by"] == version("mark1-perceptron")
+        self.release = version("mark1-perceptron")
 
     @classmethod
     def create(
@@ -88,11 +91,21 @@ class StudyFolder:
 
     def keep(self, task: str, result: Mapping[str, Any]) -> None:
         """Add a result. Its line starts with a line break, so no torn line before can spoil it."""
-        entry = json.dumps([task, result], allow_nan=False).encode()
+        entry = json.dumps([task, {"release": self.release, **result}], allow_nan=False).encode()
         with (self.path / JOURNAL).open("ab") as journal:
             journal.write(b"\n" + self._checksum(entry) + b" " + entry)
 
-    def results(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    def release_for(self, tasks: Sequence[str]) -> str:
+        """Whose results count: a release that did all the tasks, or else this one.
+
+        So no table mixes two releases, which may differ in their circuit or in what they measure.
+        """
+        done = defaultdict[str, set[str]](set)
+        for task, result in self.results():
+            done[result["release"]].add(task)
+        return next((release for release in done if done[release] >= {*tasks}), self.release)
+
+    def results(self, release: str | None = None) -> Iterator[tuple[str, dict[str, Any]]]:
         """Tasks and their results. A torn, altered or foreign line counts as work not yet done."""
         if (self.path / JOURNAL).is_file():
             with (self.path / JOURNAL).open("rb") as journal:
@@ -100,7 +113,8 @@ class StudyFolder:
                     checksum, _, entry = line.strip().partition(b" ")
                     if checksum == self._checksum(entry):
                         task, result = json.loads(entry)
-                        yield task, result
+                        if release in (result.setdefault("release", UNNAMED_RELEASE), None):
+                            yield task, result
 
     def _checksum(self, entry: bytes) -> bytes:
         return b"%08x" % zlib.crc32(self.fingerprint.encode() + entry)

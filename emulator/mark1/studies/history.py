@@ -1,17 +1,22 @@
 """The record rerun: every experiment on the ideal machine and on both pot layouts, over seeds."""
 
 import functools
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mark1.phrases import counted, duration, percent
-from mark1.runs import Session, prepare, train
+from mark1.runs import prepare
 from mark1.runs.training import Report
 from mark1.settings import load_scenario
 from mark1.studies.history_record import CONDITIONS, EXPERIMENTS, TYPEFACES_RECORD, Experiment
-from mark1.studies.parallel import ordered_map
+from mark1.studies.inputs import drawing
+from mark1.studies.measures import measure_run
+from mark1.studies.parallel import in_order
 from mark1.studies.table import Row, Table
 
 MODELS = ("ideal", "mark1", "mark1-1960")
@@ -52,19 +57,13 @@ class Rerun:
         return Table(rows)
 
     def conditions_side_by_side(self) -> Table:
-        rows = []
-        for name, by_model in grouped(self.conditions).items():
-            near = [model for model, row in by_model.items() if row["near_record"]]
-            rows.append(
-                {"two-typefaces with": name}
-                | {model: percent(row["accuracy"]) for model, row in by_model.items()}
-                | {
-                    f"within {100 * NEAR:.0f} points of {percent(TYPEFACES_RECORD)}": ", ".join(
-                        near
-                    )
-                }
-            )
-        return Table(rows)
+        near = f"within {100 * NEAR:.0f} points of {percent(TYPEFACES_RECORD)}"
+        return Table(
+            {"two-typefaces with": name}
+            | {model: percent(row["accuracy"]) for model, row in by_model.items()}
+            | {near: ", ".join(model for model, row in by_model.items() if row["near_record"])}
+            for name, by_model in grouped(self.conditions).items()
+        )
 
     def __repr__(self) -> str:
         return (
@@ -77,10 +76,21 @@ class Rerun:
         )
 
 
-def rerun(seeds: int, jobs: int | None = None, report: Report | None = None) -> Rerun:
-    tasks = [(entry, seed) for entry in EXPERIMENTS + CONDITIONS for seed in range(seeds)]
-    done = ordered_map(on_each_model, tasks, len(tasks), jobs=jobs, report=report)
-    runs = Table(row for rows in done for row in rows)
+def rerun(seeds: int, jobs: int, report: Report | None, meanwhile: Callable[[], object]) -> Rerun:
+    entries, families = EXPERIMENTS + CONDITIONS, dict[str, list[Experiment]]()
+    for entry in entries:
+        drawn = entry.scenario, entry.model, drawing(entry.overrides)
+        families.setdefault(repr(drawn), []).append(entry)
+    groups = families.values()
+    tasks = [functools.partial(on_each_model, g, seed) for g in groups for seed in range(seeds)]
+    rows: dict[str, list[Row]] = {entry.name: [] for entry in entries}
+    with closing(in_order(tasks, min(jobs, len(tasks)), meanwhile=meanwhile)) as results:
+        for done, result in enumerate(results, 1):
+            for row in result:
+                rows[row["experiment"]].append(row)
+            if report:
+                report(done / len(tasks))
+    runs = Table(row for own in rows.values() for row in own)
     conditions = (
         row | {"near_record": abs(row["accuracy"] - TYPEFACES_RECORD) <= NEAR}
         for row in _medians(runs, CONDITIONS)
@@ -88,20 +98,20 @@ def rerun(seeds: int, jobs: int | None = None, report: Report | None = None) -> 
     return Rerun(seeds, runs, Table(_medians(runs, EXPERIMENTS)), Table(conditions))
 
 
-def on_each_model(task: tuple[Experiment, int]) -> list[Row]:
-    """One experiment and seed on all the models, which share its cords and cards."""
-    entry, seed = task
-    overrides = entry.overrides | {"training.curve_cards": 0}
-    setup, _ = prepare(entry.scenario, model=entry.model, seed=seed, overrides=overrides)
-    rows: list[Row] = []
-    for model in MODELS:
-        departures = _departures(model)
-        # With one R-unit in use, both layouts give it every pot, so mark1's run stands for both.
-        if setup.coding.in_use == 1 and departures.keys() == {"pots.layout"}:
-            rows.append(rows[MODELS.index("mark1")] | {"model": model})
-            continue
-        summary = train(Session(setup.with_values(departures, model))).summary
-        figures = {name: summary[name] for name in FIGURES}
+def on_each_model(family: Sequence[Experiment], seed: int) -> list[Row]:
+    """Experiments that share their cords and cards, on all the models. No run is made twice."""
+    first, rows, made = family[0], [], {}
+    base, _ = prepare(
+        first.scenario, model=first.model, seed=seed, overrides=drawing(first.overrides)
+    )
+    for entry, model in itertools.product(family, MODELS):
+        values = entry.overrides | _departures(model)
+        if base.coding.in_use == 1:  # One R-unit gets every pot in both layouts.
+            values.pop("pots.layout", None)
+        setup = base.with_values(values, model)
+        if (circuit := setup.settings.effective) not in made:
+            made[circuit] = measure_run(setup)
+        figures = {name: made[circuit][name] for name in FIGURES}
         rows.append({"experiment": entry.name, "model": model, "seed": seed} | figures)
     return rows
 

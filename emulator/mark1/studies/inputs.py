@@ -8,7 +8,7 @@ and cards of one seed. Variants share their draws where they can, and no array i
 import functools
 import json
 import zipfile
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,11 @@ from mark1.runs import Setup, storage
 from mark1.runs.training import Report
 
 _DRAWN = ("seed", "parts_seed", "coding", "treatments")
+# Keys that leave a seed's cords, cards and coding as they are.
+_DRAW_NOTHING = (
+    *("room.", "lamps.", "camera.", "s_units.", "motors.", "operator.", "effects."),
+    *("pots.travel_s", "controls.decay", "training.trials", "training.rule", "training.order"),
+)
 
 
 class Variant(NamedTuple):
@@ -26,6 +31,16 @@ class Variant(NamedTuple):
 
     prepare: Callable[[int], Setup]
     family: Hashable
+
+
+def drawing(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `values`, by dotted key, that may change a seed's cords, cards or coding."""
+
+    def draws_nothing(key: str) -> bool:
+        is_damage = key.startswith("events.") and key.endswith(".fraction")
+        return is_damage or (key.startswith(_DRAW_NOTHING) and not key.endswith(".part"))
+
+    return {key: value for key, value in values.items() if not draws_nothing(key)}
 
 
 def write_inputs(
@@ -79,6 +94,21 @@ class Inputs:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._array = functools.lru_cache(maxsize=8)(self._read_array)
+
+    def __len__(self) -> int:
+        """The number of variants."""
+        return sum(name.startswith("variants/") for name in self._archive.namelist())
+
+    def repeats_parts(self, seed: int) -> bool:
+        """Whether any variant has the same parts on `seed` and on the next."""
+        return any(
+            self._parts_seed(name) == self._parts_seed(f"{name.rpartition('/')[0]}/{seed + 1}.json")
+            for name in self._archive.namelist()
+            if name.startswith("draws/") and name.endswith(f"/{seed}.json")
+        )
+
+    def _parts_seed(self, draw: str) -> Any:
+        return json.loads(self._archive.read(draw))["setup"]["parts_seed"]
 
     def setup(self, variant: int, seed: int) -> Setup:
         chosen = json.loads(self._archive.read(f"variants/{variant}.json"))

@@ -1,11 +1,11 @@
-"""A mean over seeds with its 95% interval, by Student's t. Nothing in it is drawn at random."""
+"""A mean over seeds with its 95% interval. Nothing in it is drawn at random."""
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-CONFIDENCE = 0.95
+RISK = 0.05
 Bounds = tuple[float, float]
 ANY: Bounds = (-math.inf, math.inf)
 
@@ -23,9 +23,14 @@ class Estimate(NamedTuple):
         """For JSON and tables, which have no infinity."""
         return {name: x if math.isfinite(x) else None for name, x in self._asdict().items()}
 
+    def columns(self, name: str) -> dict[str, float | None]:
+        return dict(
+            zip((name, f"{name}_low", f"{name}_high"), self.as_dict().values(), strict=True)
+        )
 
-def estimate(samples: Iterable[float], bounds: Bounds = ANY) -> Estimate:
-    """The interval stays within `bounds`. One sample rules out nothing, so it gets all of them."""
+
+def estimate(samples: Sequence[float], bounds: Bounds = ANY, risk: float = RISK) -> Estimate:
+    """By Student's t, within `bounds`. One sample rules out nothing, so it gets all of them."""
     from scipy.special import stdtrit
 
     values = [float(sample) for sample in samples]
@@ -33,8 +38,29 @@ def estimate(samples: Iterable[float], bounds: Bounds = ANY) -> Estimate:
     if len(values) == 1:
         return Estimate(mean, *bounds)
     error = statistics.stdev(values) / math.sqrt(len(values))
-    reach = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * error
+    reach = float(stdtrit(len(values) - 1, 1 - risk / 2)) * error
     return Estimate(mean, max(mean - reach, bounds[0]), min(mean + reach, bounds[1]))
+
+
+def paired(gaps: Sequence[float], bounds: Bounds = ANY, among: int = 1) -> Estimate:
+    """A mean difference, as one `among` many that all hold at once (Bonferroni).
+
+    Scores on a small deck often tie, and t would then be certain. Equal gaps count as one sample
+    until there are enough of them to pass the sign test.
+    """
+    risk = RISK / among
+    is_thin_tie = len({*gaps}) == 1 and gaps[0] and 0.5 ** (len(gaps) - 1) > risk
+    return estimate(gaps[:1] if is_thin_tie else gaps, bounds, risk)
+
+
+def share(outcomes: Sequence[float]) -> Estimate:
+    """The share of ones among ones and zeros, with Clopper and Pearson's exact interval."""
+    from scipy.special import betaincinv
+
+    yes, no = sum(outcomes), len(outcomes) - sum(outcomes)
+    low = float(betaincinv(yes, no + 1, RISK / 2)) if yes else 0.0
+    high = float(betaincinv(yes + 1, no, 1 - RISK / 2)) if no else 1.0
+    return Estimate(yes / len(outcomes), low, high)
 
 
 def paired_shares(differences: Sequence[float]) -> Estimate:
@@ -44,6 +70,6 @@ def paired_shares(differences: Sequence[float]) -> Estimate:
     """
     count, mean = len(differences) + 2, statistics.fmean(differences)
     net, unlike = sum(differences), sum(map(abs, differences)) + 1
-    z = statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    z = statistics.NormalDist().inv_cdf(1 - RISK / 2)
     reach = z * math.sqrt(unlike - net**2 / count) / count
     return Estimate(mean, max(net / count - reach, -1.0), min(net / count + reach, 1.0))

@@ -1,11 +1,22 @@
-"""What a study notes of each run, and how each such figure is put into words."""
+"""How a study makes a run, what it notes of it, and how each such figure is put into words.
 
+Only this file trains a machine or looks at one.
+"""
+
+import functools
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from mark1.phrases import duration
-from mark1.runs import Outcome, Session, Setup, train
+import numpy as np
+from numpy.typing import NDArray
 
+from mark1.machine import Machine
+from mark1.phrases import duration
+from mark1.runs import Outcome, RunFolder, Session, Setup, prepare, train
+
+# Roughly what a card costs on a machine of the Mark I's size. It only decides on workers.
+CARD_S = 2e-5
 # The figures of a run that the same inputs always give. The wall time is kept apart.
 FIGURES = (
     "accuracy",
@@ -24,23 +35,45 @@ FIGURES = (
 )
 
 
+def make_run(setup: Setup, path: Path | None = None) -> Outcome:
+    """Train and test a machine, and keep the run in `path` if there is one."""
+    return train(Session(setup), RunFolder.create(path, setup) if path else None)
+
+
+def measure_run(setup: Setup) -> dict[str, Any]:
+    """Train without a learning curve, which costs more than the training and changes nothing."""
+    return figures_of(make_run(setup.with_values({"training.curve_cards": 0}, "The study")))
+
+
+@functools.cache
+def warm_up() -> None:
+    """Have the engine's loops compiled, or loaded."""
+    measure_run(prepare("hasty-operator", overrides={"training.trials": 20})[0])
+
+
+def run_seconds(setup: Setup) -> float:
+    """A rough guess at the time that a run takes."""
+    cards = setup.settings.planned_trials + sum(len(deck) for deck in setup.decks[-1] if deck)
+    return 0.01 + cards * CARD_S * max(setup.settings.a_units.count / 512, 1)
+
+
+def pots_of(machine: Machine) -> tuple[NDArray[np.bool_], float]:
+    """Which pots are in use, R-units x A-units, and the steps from a pot's centre to a stop."""
+    return machine.pots.parts["fitted"], machine.pots.half_travel
+
+
 def figures_of(run: Outcome) -> dict[str, Any]:
     summary, training = run.summary, run.setup.settings.training
-    # A run that stops at a clean pass is not charged for the easy trials that it leaves out.
+    # A run that stops once it has learned is not charged for the easy trials that it leaves out.
     allowed = summary["trials"] if training.stop == "machine_time" else training.trials
     mistakes = int((~run.trial_rows["correct"]).sum())
     derived = {
         "learned": summary["learned_at_trial"] is not None,
         "mistake_rate": mistakes / max(allowed, 1),
         "cards_per_s": summary["trials"] / (summary["machine_time_s"] or float("inf")),
-        "travel_steps": 2 * run.machine.pots.half_travel,
+        "travel_steps": 2 * pots_of(run.machine)[1],
     }
     return {name: (summary | derived)[name] for name in (*FIGURES, "wall_time_s")}
-
-
-def measure_run(setup: Setup) -> dict[str, Any]:
-    """Train without a learning curve, which costs more than the training and changes nothing."""
-    return figures_of(train(Session(setup.with_values({"training.curve_cards": 0}, "The study"))))
 
 
 def share_text(share: float) -> str:
@@ -88,11 +121,8 @@ MEASURES = {
 }
 # How the names of those measures begin that count the lamps as right or wrong during training.
 NEED_A_TEACHER = ("learned", "mistake")
-
-
-def learning_note(all_learned: object) -> str:
-    bound = " A run that never did counts with all its training, so ≥ marks a lower bound."
-    return "To learn is to make a clean pass." + ("" if all_learned else bound)
+# A goal is the least that these should reach, and the most for any other measure.
+MORE_IS_BETTER = ("accuracy", "train_accuracy", "learned")
 
 
 def value_of(name: str, figures: Mapping[str, Any]) -> float:

@@ -2,10 +2,14 @@
 
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mark1.studies.table import ROWS_SHOWN, Table
+from mark1.studies.design import Design
+from mark1.studies.folder import UNNAMED_RELEASE, StudyFolder
+from mark1.studies.measures import FIGURES
+from mark1.studies.table import ROWS_SHOWN, Row, Table
 
 
 class Section(NamedTuple):
@@ -17,19 +21,19 @@ class Section(NamedTuple):
 
 
 class Study(ABC):
-    """`runs` has a row for each run, and `folder` is where the study is kept, if it is."""
+    """`runs` has a row for each run, and `folder` is where the study is kept, if it is.
 
+    `summary` is what `--json` prints. `is_one_build` says that all seeds had the same parts.
+    """
+
+    title: str
     runs: Table
-    folder: Path | None
+    summary: dict[str, Any]
 
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
-
-    @property
-    @abstractmethod
-    def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    def __init__(self, design: Design, store: StudyFolder, folder: Path | None) -> None:
+        self.folder, self._release = folder, store.release_for([*design.tasks()])
+        with store.inputs() as inputs:
+            self.is_one_build = design.seed_count > 1 and inputs.repeats_parts(design.first_seed)
 
     @abstractmethod
     def findings(self) -> list[str]: ...
@@ -45,11 +49,29 @@ class Study(ABC):
         """Command lines that look further into what was found."""
         return []
 
+    def _samples(self, *sides: Sequence[Row]) -> int:
+        """How many of these runs, listed by seed, count: one, if the seeds only repeat it."""
+        repeats = (run[name] == runs[0][name] for runs in sides for run in runs for name in FIGURES)
+        return 1 if self.is_one_build and all(repeats) else len(sides[0])
+
+    def _build_in_words(self) -> list[str]:
+        return [
+            "Every seed has the same parts, so all this holds for that one build and says nothing "
+            "of others. For a new build on each seed, give --model and no parts_seed."
+        ] * self.is_one_build
+
+    def _learning_note(self, all_learned: object) -> str:
+        note = "Learned: with its motors off, the machine gets every training card right."
+        if self._release == UNNAMED_RELEASE:
+            note = "Learned: one pass with no mistake, as release 0.1 counted it for these runs."
+        bound = " A run that never learned counts with all its training, so ≥ marks a lower bound."
+        return note + bound * (not all_learned)
+
     def __repr__(self) -> str:
         parts = [self.title]
         for section in self.sections():
             lines = [section.table.text(ROWS_SHOWN), textwrap.fill(section.note, 100)]
             parts.append("\n".join(filter(None, lines)))
-        findings = [textwrap.fill(finding, 100) for finding in self.findings()]
+        findings = [textwrap.fill(text, 100, break_on_hyphens=False) for text in self.findings()]
         parts.append("\n".join([*findings, *(f"  {line}" for line in self.commands())]))
         return "\n\n".join(parts)

@@ -120,6 +120,15 @@ class Table(Sequence[Row]):
         return [*self[:half]._shown(None), gap, *self[-half:]._shown(None)]
 
 
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def label(value: Any) -> str:
+    """A parameter's value, with no more digits than tell it apart."""
+    return f"{value:.10g}" if is_number(value) else cell_text(value)
+
+
 def cell_text(cell: Any) -> str:
     if cell is None:
         return ""

@@ -8,8 +8,6 @@ from mark1.phrases import counted, percent
 from mark1.studies.separation import Separation
 from mark1.studies.table import Table
 
-# The share of the training deck that counts as learned; an analog machine slips now and then.
-LEARNED = 0.99
 MOST_CARDS_NAMED = 6
 
 _COMPARE = "`mark1 compare --attribute` ranks the single effects."
@@ -80,7 +78,6 @@ class Diagnosis:
     cause: str
     cards: int
     cards_studied: int
-    most_cards_scored: int
     threshold_steps: float
     half_travel_steps: float
     has_a_layer: bool
@@ -225,8 +222,6 @@ class Diagnosis:
             notes.append("Weights were sought for the first deck, on a new and unbroken machine.")
         if self.cards_studied < self.cards:
             notes.append(f"Weights were sought for a sample of {self.cards_studied:,} cards.")
-        if self.cards > self.most_cards_scored:
-            notes.append(f"Scores are on a sample of {self.most_cards_scored:,} cards.")
         return notes
 
 

@@ -8,21 +8,19 @@ from typing import Any
 import numpy as np
 
 from mark1.errors import brief
-from mark1.machine.bank import Floats
 from mark1.phrases import counted
-from mark1.studies import attribution
+from mark1.studies import compare_effects
+from mark1.studies.compare import SIDES, Pairs
 from mark1.studies.folder import StudyFolder
-from mark1.studies.intervals import ANY, Estimate, estimate, paired_shares
+from mark1.studies.intervals import ANY, paired, paired_shares, share
 from mark1.studies.measures import (
     FIGURES,
     MEASURES,
     NEED_A_TEACHER,
-    learning_note,
     points_text,
     share_text,
     value_of,
 )
-from mark1.studies.pairs import SIDES, Pairs
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table
 
@@ -35,10 +33,16 @@ class Comparison(Study):
     """
 
     def __init__(self, design: Pairs, store: StudyFolder, folder: Path | None) -> None:
-        self.design, self.folder = design, folder
+        super().__init__(design, store, folder)
+        self.design, self.model = design, design.models[1]
+        self._other = "its ideal twin" if design.is_twin else design.models[0]
+        # What to call the ideal side and the analog side.
+        self.names = self._other.removeprefix("its "), self.model
+        seeds = design.seeds_in_words()
+        self.title = f"{design.name}: {self.model} against {self._other}, paired on {seeds}"
         pairs: dict[int, dict[str, Any]] = {}
         singles: dict[str, dict[str, float]] = {}
-        for task, result in store.results():
+        for task, result in store.results(self._release):
             if task.endswith(" pair"):
                 result["curves"] = [np.array(curve) for curve in result["curves"]]
                 pairs[int(task.split()[0])] = result
@@ -46,8 +50,9 @@ class Comparison(Study):
                 singles[task] = {name: result[name] for name in ("accuracy", "mistake_rate")}
         ordered = [pairs[seed] for seed in design.seeds]
         self._sides = [[pair["runs"][side] for pair in ordered] for side in (0, 1)]
+        self.samples = self._samples(*self._sides)
         self._same_cords = all(pair["same_cords"] for pair in ordered)
-        self.curves: dict[str, list[Floats]] = {
+        self.curves = {
             name: [pair["curves"][side] for pair in ordered] for side, name in enumerate(SIDES)
         }
         self.weights: dict[str, Any] = ordered[0]["weights"]
@@ -60,31 +65,11 @@ class Comparison(Study):
             ["seed", "side", "model", *FIGURES],
         )
         self.partings = Table(_parting_row(seed, pairs[seed]["parting"]) for seed in design.seeds)
+        # The first seed whose machines answer differently, and the first trial that shows it.
+        self.parting = next((row for row in self.partings if row["trial"] is not None), None)
         self.differences = Table(self._difference_row(name) for name in MEASURES)
         self.effects = None if design.effects is None else self._ranked(singles)
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """What to call the ideal side and the analog side."""
-        return ("ideal twin" if self.design.is_twin else self.design.models[0]), self.model
-
-    @property
-    def model(self) -> str:
-        return self.design.models[1]
-
-    @property
-    def title(self) -> str:
-        name, seeds = self.design.name, self.design.seeds_in_words()
-        return f"{name}: {self.model} against {self._other}, paired on {seeds}"
-
-    @property
-    def _other(self) -> str:
-        return "its ideal twin" if self.design.is_twin else self.design.models[0]
-
-    @property
-    def parting(self) -> Row | None:
-        """The first seed whose machines answer differently, and the first trial that shows it."""
-        return next((row for row in self.partings if row["trial"] is not None), None)
+        self.summary = self._summary()
 
     def kept_runs(self) -> list[Path]:
         """The run folders of that pair, ideal first."""
@@ -99,20 +84,17 @@ class Comparison(Study):
             for path in self.kept_runs()
         ]
 
-    def difference(self, name: str) -> Estimate:
-        if name == "learned":
-            return paired_shares(self._gaps(name))
-        return estimate(self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY)
-
-    @property
-    def summary(self) -> dict[str, Any]:
+    def _summary(self) -> dict[str, Any]:
         design, parting = self.design, self.parting
         summary: dict[str, Any] = {"scenario": design.name, "seeds": list(design.seeds)}
         for side, model, runs in zip(SIDES, design.models, self._sides, strict=True):
             means = {name: _mean(name, runs) for name in (*FIGURES, "wall_time_s")}
             summary[side] = means | {"never_learned": sum(not run["learned"] for run in runs)}
             summary.setdefault("models", {})[side] = model
-        summary["accuracy_difference"] = self.difference("accuracy").as_dict()
+        summary["one_build"] = self.is_one_build
+        summary["accuracy_difference"] = {
+            k: self.differences[0][k] for k in ("mean", "low", "high")
+        }
         summary["differences"] = {row.pop("measure"): row for row in self.differences}
         summary["parting"] = parting and parting | {"commands": self.commands()}
         if self.effects is not None:
@@ -126,18 +108,23 @@ class Comparison(Study):
     def sections(self) -> list[Section]:
         rows, note = list(self.differences), "Differences in shares are in percentage points."
         if self.design.has_teacher:
-            note += " " + learning_note(self.runs["learned"].all())
+            note += " " + self._learning_note(self.runs["learned"].all())
         else:
             rows = [row for row in rows if not row["measure"].startswith(NEED_A_TEACHER)]
-        paired = Section("Paired differences", Table(map(self._in_words, rows)), note)
-        return [paired, *attribution.sections(self.effects or Table([]), self.design.idle)]
+        gaps = Section("Paired differences", Table(map(self._in_words, rows)), note)
+        return [gaps, *compare_effects.sections(self.effects, self.design.has_teacher)]
 
     def findings(self) -> list[str]:
         found = [self.headline(), *[self._learning()] * self.design.has_teacher]
+        found += self._build_in_words()
         if not self._same_cords:
             found.append("The two models are built differently, so they cannot share their cords.")
         if self.effects is not None:
-            found += attribution.findings(self.effects)
+            accuracy, mistakes = (
+                self.summary["differences"][x] for x in ("accuracy", "mistake_rate")
+            )
+            is_worse = accuracy["high"] < 0 or (self.design.has_teacher and mistakes["low"] > 0)
+            found += compare_effects.findings(self.effects, is_worse)
         return [*found, self._parting_in_words()]
 
     def headline(self) -> str:
@@ -147,17 +134,25 @@ class Comparison(Study):
         )
         if self.design.seed_count == 1:
             return f"{scores}. One seed cannot tell a difference from noise: use more seeds."
+        if self.samples == 1:
+            return f"{scores}. The seeds all repeat one pair of runs, so there is no interval."
         if row["low"] == row["high"] == 0:
             return f"{scores}, alike on every seed. Any difference is within noise."
         gap = f"{points_text(row['mean'])} points"
-        if row["low"] == row["high"]:
-            return f"{scores}. The difference is {gap} on every seed."
+        if len({*self._gaps("accuracy")}) == 1:
+            few = ", but so few seeds may tie by chance" * row["within_noise"]
+            return f"{scores}. The difference is {gap} on every seed{few}."
         interval = f"95% interval {points_text(row['low'])} to {points_text(row['high'])}"
         verdict = "within noise" if row["within_noise"] else "more than noise"
         return f"{scores}. The difference, {gap} ({interval}), is {verdict}."
 
     def _learning(self) -> str:
-        ideal, analog = (sum(run["learned"] for run in runs) for runs in self._sides)
+        def count(runs: list[Row]) -> str:
+            _, low, high = share([run["learned"] for run in runs[: self.samples]])
+            interval = f" (95% interval {low:.0%} to {high:.0%})" * (self.samples > 1)
+            return f"{sum(run['learned'] for run in runs):,}{interval}"
+
+        ideal, analog = map(count, self._sides)
         seeds, other, model = counted(self.design.seed_count, "seed"), self._other, self.model
         return f"Of {seeds}, {model} learned the deck on {analog} and {other} on {ideal}."
 
@@ -176,10 +171,13 @@ class Comparison(Study):
 
     def _gaps(self, name: str) -> list[float]:
         pairs = zip(*self._sides, strict=True)
-        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs]
+        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs][
+            : self.samples
+        ]
 
     def _difference_row(self, name: str) -> Row:
-        found = self.difference(name)
+        gaps, bounds = self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY
+        found = paired_shares(gaps) if name == "learned" and gaps[1:] else paired(gaps, bounds)
         means = {side: _mean(name, runs) for side, runs in zip(SIDES, self._sides, strict=True)}
         return {"measure": name, **means, **found.as_dict(), "within_noise": found.is_within_noise}
 
@@ -191,36 +189,36 @@ class Comparison(Study):
             for side, count in zip(SIDES, cut, strict=True)
         )
         gap, interval = measure.signed(row["mean"]), ""
+        verdict = "higher" if row["mean"] > 0 else "lower"
+        if row["within_noise"]:
+            verdict = "within noise"
+        elif cut[row["mean"] < 0]:  # The side that seems quicker has runs that never learned.
+            verdict = "not known"
         if any(cut) and not all(cut):
             gap = ("≥ " if cut[1] else "≤ ") + gap
         if min(cut) == self.design.seed_count:
             gap, verdict = "", "neither learned"
-        elif self.design.seed_count == 1:
-            verdict = "one seed cannot tell"
-        elif not any(self._gaps(row["measure"])):
-            verdict = "the same"
+        elif self.samples == 1:
+            verdict = "one pair cannot tell"
+        elif row["measure"] != "learned" and len({*self._gaps(row["measure"])}) == 1:
+            interval, verdict = "all alike", verdict if row["mean"] else "the same"
         else:
             interval = f"{measure.signed(row['low'])} to {measure.signed(row['high'])}"
-            sign = "higher" if row["mean"] > 0 else "lower"
-            verdict = "within noise" if row["within_noise"] else sign
         # A trailing space keeps a model's name from colliding with another heading.
         sides = {f"{name} ": text for name, text in zip(self.names, (ideal, analog), strict=True)}
         rest = {"Difference": gap, "95% interval": interval, "Verdict": verdict}
         return {"Measure": measure.title, **sides, **rest}
 
     def _ranked(self, singles: dict[str, dict[str, float]]) -> Table:
-        design, (ideal, analog) = self.design, self._sides
-        rows = []
-        for name in design.effects or ():
-            alone, without = (
-                [singles[f"{seed} {way} {name}"] for seed in design.seeds]
-                for way in attribution.WAYS
-            )
-            rows.append(attribution.weigh(name, ideal, analog, alone, without, design.has_teacher))
-        rows += [
-            attribution.weigh(name, ideal, analog, ideal, analog, True) for name in design.idle
-        ]
-        return Table(sorted(rows, key=lambda row: -row["damage"]))
+        design, rows = self.design, []
+        acting, seeds = design.effects or (), design.seeds[: self.samples]
+        for name in acting + design.idle:
+            runs = {side: own[: self.samples] for side, own in zip(SIDES, self._sides, strict=True)}
+            for way, side in zip(compare_effects.WAYS, SIDES, strict=True):
+                tasks = (f"{seed} {way} {name}" for seed in seeds)
+                runs[way] = [singles[task] for task in tasks] if name in acting else runs[side]
+            rows.append(compare_effects.weigh(name, runs, len(acting), design.has_teacher))
+        return compare_effects.ranked(rows)
 
 
 def _mean(name: str, runs: list[dict[str, Any]]) -> float:

@@ -7,30 +7,24 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
-from mark1.cards import CardSource
 from mark1.errors import InputError, brief, did_you_mean
-from mark1.runs import Setup, prepare
-from mark1.runs.arguments import as_words, plain_value, value_text
-from mark1.settings import Name
-from mark1.settings.layers import dotted
+from mark1.runs import Setup
+from mark1.runs.arguments import plain_value, value_text
 from mark1.settings.scenario import parse_value
 from mark1.settings.shipped import lower_keys
-from mark1.studies.design import Design, Job, check_seeds, run_seconds
-from mark1.studies.inputs import Inputs, Variant
-from mark1.studies.measures import MEASURES, measure_run
+from mark1.studies.design import Design, Job, Request, check_seeds
+from mark1.studies.inputs import Inputs, Variant, drawing
+from mark1.studies.measures import MEASURES, MORE_IS_BETTER, measure_run
 
 MAX_POINTS = 10_000
 PLOTS = ("auto", "lines", "heat")
 EXAMPLE = "as in --vary pots.travel_s=1,3,12"
-# Keys that leave a seed's cords, cards and coding as they are.
-_DRAW_NOTHING = (
-    *("room.", "lamps.", "camera.", "s_units.", "motors.", "operator.", "effects."),
-    *("pots.travel_s", "training.trials", "training.rule", "training.order"),
-)
+USUAL = {"measure": "accuracy", "plot": "auto", "goal": None}
+USUAL_GOAL = 0.95
 
 
 class Grid(Design):
-    """`measure` is the figure to plot, and `goal` the mean accuracy that counts as success."""
+    """`measure` is the figure to plot. `goal` is its least mean, or if `is_ceiling` its most."""
 
     kind: ClassVar[str] = "sweep"
 
@@ -39,34 +33,29 @@ class Grid(Design):
     measure: str
     plot: str
     goal: float
+    is_ceiling: bool = False
     rule: str = ""
 
     @classmethod
     def ask(
         cls,
-        scenario: Name | None,
-        cards: CardSource | None,
-        test_cards: CardSource | None,
-        model: Name | None,
+        request: Request,
+        seed: int,
+        seeds: int,
         vary: Mapping[str, Iterable[Any]],
-        seeds: tuple[int, int],
-        overrides: Mapping[str, Any] | None,
-        view: tuple[str, str, float],
+        **view: Any,
     ) -> tuple[Self, list[Variant]]:
-        fixed = dotted(overrides or {}, "--set")
-        varied = _checked(vary, [*fixed, *["model"] * (model is not None)])
-        chosen = check_seeds(*seeds, math.prod(map(len, varied.values())))
-        measure, plot, goal = view
-        check_view(measure, plot, len(varied))
-        if not isinstance(goal, int | float) or not 0 < goal <= 1:
-            raise InputError(f"goal = {brief(goal)}: give an accuracy from 0 to 1, such as 0.95.")
-        decks: dict[str, Any] = {"cards": cards, "test_cards": test_cards}
+        """`view` holds the measure, the plot and the goal."""
+        varied = _checked(vary, [*request.overrides, *["model"] * (request.model is not None)])
+        chosen = check_seeds(seed, seeds, math.prod(map(len, varied.values())))
+        check_view(view["measure"], view["plot"], len(varied))
+        goal = _checked_goal(view["measure"], view["goal"])
 
         def setup(point: dict[str, Any], seed: int) -> Setup:
-            changes = fixed | point
-            own_model = changes.pop("model") if "model" in point else model
+            changes = {**request.overrides, **point}
+            model = changes.pop("model") if "model" in point else request.model
             try:
-                return prepare(scenario, **decks, model=own_model, seed=seed, overrides=changes)[0]
+                return request._replace(model=model, overrides=changes).setup(seed)
             except InputError as error:
                 message = str(error)
             for key in point:
@@ -74,29 +63,26 @@ class Grid(Design):
             raise InputError(message)
 
         points = _points(varied.items())
-        variants = [Variant(functools.partial(setup, point), _family(point)) for point in points]
+        variants = [Variant(functools.partial(setup, p), repr(drawing(p))) for p in points]
         first = variants[0].prepare(chosen[0])
-        counts = {"seed": chosen[0] or None, "seeds": len(chosen)}
-        words = as_words(scenario, overrides, **decks, model=model, **counts)
-        if words is not None:
-            for key, values in varied.items():
-                words += ("--vary", f"{key}={_values_text(values)}")
-            for option, given, usual in zip(("measure", "plot", "goal"), view, USUAL, strict=True):
-                words += (f"--{option}", str(given)) * (given != usual)
+        options = [("--vary", f"{key}={_values_text(values)}") for key, values in varied.items()]
+        options += [(f"--{key}", str(given)) for key, given in view.items() if given != USUAL[key]]
         design = cls(
-            name=first.name,
-            description=first.description,
-            first_seed=chosen[0],
-            seed_count=len(chosen),
-            arguments=words,
+            **request.question(first, chosen, *itertools.chain(*options)),
+            measure=view["measure"],
+            plot=view["plot"],
+            goal=goal,
             model="" if "model" in varied else first.model,
             vary=list(varied.items()),
-            measure=measure,
-            plot=plot,
-            goal=goal,
+            is_ceiling=view["goal"] is not None and view["measure"] not in MORE_IS_BETTER,
             rule=first.settings.training.rule,
         )
         return design, variants
+
+    @property
+    def judged(self) -> str:
+        """The measure that the goal is for: accuracy, if the plotted one has no goal."""
+        return self.measure if self.is_ceiling or self.measure in MORE_IS_BETTER else "accuracy"
 
     def points(self) -> list[dict[str, Any]]:
         return _points(self.vary)
@@ -113,13 +99,13 @@ class Grid(Design):
         seed, _, index = task.split()
         return functools.partial(measure_run, inputs.setup(int(index), int(seed)))
 
-    def work_s(self, inputs: Inputs) -> float:
-        count = len(self.points())
-        ends = (inputs.setup(index, self.first_seed) for index in (0, count // 2, count - 1))
-        return count * self.seed_count * run_seconds(ends)
 
-
-USUAL = ("accuracy", "auto", 0.95)
+def _checked_goal(measure: str, goal: Any) -> float:
+    goal, shown = USUAL_GOAL if goal is None else plain_value(goal), MEASURES[measure]
+    most, kind = (1, "a share from 0 to 1, such as 0.95") if shown.is_share else (1e18, "0 or more")
+    if not isinstance(goal, int | float) or not 0 <= goal <= most:
+        raise InputError(f"goal = {brief(goal)}: for {measure}, give {kind}.")
+    return goal
 
 
 def check_view(measure: str, plot: str, key_count: int) -> None:
@@ -192,11 +178,3 @@ def _checked(vary: Mapping[str, Iterable[Any]], fixed: list[str]) -> dict[str, l
 def _points(varied: Iterable[tuple[str, list[Any]]]) -> list[dict[str, Any]]:
     keys, lists = zip(*varied, strict=True)
     return [dict(zip(keys, values, strict=True)) for values in itertools.product(*lists)]
-
-
-def _family(point: Mapping[str, Any]) -> str:
-    def draws_nothing(key: str) -> bool:
-        is_damage = key.startswith("events.") and key.endswith(".fraction")
-        return is_damage or (key.startswith(_DRAW_NOTHING) and not key.endswith(".part"))
-
-    return repr([value for key, value in point.items() if not draws_nothing(key)])

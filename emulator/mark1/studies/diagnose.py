@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards import Deck
-from mark1.runs import Session, Setup
-from mark1.runs.measuring import examine
-from mark1.runs.schedule import BLOCK
+from mark1.runs import Setup
 from mark1.runs.training import Report
 from mark1.settings import EFFECTS
 from mark1.settings.sections import MAX_TRIALS
 from mark1.streams import stream
-from mark1.studies.diagnosis_findings import LEARNED, Attempt, Diagnosis, Unit
+from mark1.studies.diagnose_result import Attempt, Diagnosis, Unit
+from mark1.studies.measures import measure_run, pots_of
 from mark1.studies.seeing import pot_signals
 from mark1.studies.separation import separation
 
 # Larger decks are sampled, and the diagnosis says so.
-MOST_SCORED_CARDS = 2000
 MOST_SIGNALS = 32_000_000
 # A longer run adds at most this many trials x A-units: about 100,000 trials of the Mark I.
 MOST_EXTRA_WORK = 50_000_000
+# A machine that has learned may still slip on a card in its last test, but has no less right.
+STILL_LEARNED = 0.99
 
 TEXTBOOK = {
     "training.rule": "corrective",
@@ -78,7 +78,6 @@ def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
         cause=_cause(units, attempts),
         cards=len(deck),
         cards_studied=len(cards),
-        most_cards_scored=MOST_SCORED_CARDS,
         threshold_steps=_threshold_steps(setup),
         half_travel_steps=setup.settings.pots.travel_s / setup.settings.operator.reinforce_s / 2,
         has_a_layer=setup.settings.a_units.count > 0,
@@ -118,11 +117,11 @@ def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
     """Each R-unit's task, as the ideal twin's A-units put it to that R-unit's own pots."""
     twin, coding = setup.ideal_twin().build_machine(), setup.coding
     signals = pot_signals(twin, deck.images[cards], setup.seed)
-    wanted = coding.lamps(deck.labels[cards])
+    wanted, (fitted, half_travel) = coding.lamps(deck.labels[cards]), pots_of(twin)
     for r in range(coding.in_use):
-        own = signals[:, twin.pots.parts["fitted"][r]]
+        own = signals[:, fitted[r]]
         lit = (wanted >> r & 1).astype(bool)
-        found = separation(own, lit, _threshold_steps(setup), twin.pots.half_travel)
+        found = separation(own, lit, _threshold_steps(setup), half_travel)
         places = list(found.conflict)
         conflict = cards[places]
         yield Unit(
@@ -178,20 +177,15 @@ def _changed(setup: Setup, values: Mapping[str, Any]) -> Setup:
 
 
 def _attempt(remedy: _Remedy) -> Attempt:
-    session = Session(remedy.setup)
-    while not session.is_finished:
-        session.advance(session.trial + BLOCK)  # a block at a time, as the rows are not kept
-    session.do_due_events()
-    on_training, on_test = (
-        float(table["correct"].mean()) for table in examine(session, MOST_SCORED_CARDS)
-    )
+    run = measure_run(remedy.setup)
+    right = run["train_accuracy"]
     return Attempt(
         change=remedy.change,
         cause=remedy.cause,
-        trials=session.trial,
-        corrections=session.progress.corrections,
-        train_accuracy=on_training,
-        test_accuracy=on_test if session.decks.test else None,
-        saturated_fraction=session.machine.pots.saturated_fraction(),
-        is_learned=on_training >= LEARNED,
+        trials=run["trials"],
+        corrections=run["corrections"],
+        train_accuracy=right,
+        test_accuracy=run["accuracy"] if remedy.setup.decks[-1].test else None,
+        saturated_fraction=run["saturated_fraction"],
+        is_learned=right >= (STILL_LEARNED if run["learned"] else 1),
     )

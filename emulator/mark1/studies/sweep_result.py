@@ -1,0 +1,225 @@
+"""A finished sweep: every run, the mean at each point, and the range that reaches the goal."""
+
+import itertools
+import json
+import math
+import statistics
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mark1.phrases import counted, percent
+from mark1.studies.folder import StudyFolder
+from mark1.studies.intervals import Estimate, estimate, share
+from mark1.studies.measures import FIGURES, MEASURES, NEED_A_TEACHER, value_of
+from mark1.studies.study import Section, Study
+from mark1.studies.sweep import Grid
+from mark1.studies.table import Row, Table, is_number, label
+
+_WHOLE = ("learned_at_trial", "trials", "corrections")
+_PACE = ("operator.swap_s", "operator.read_after_s")
+_TRAVEL = ("pots.travel_s", "operator.reinforce_s")
+
+
+class Sweep(Study):
+    """`points` has a row for each combination of values, with the means over its seeds.
+
+    `limits` has one for each line through the first key: the values of it that reach the goal.
+    """
+
+    def __init__(self, design: Grid, store: StudyFolder, folder: Path | None) -> None:
+        super().__init__(design, store, folder)
+        self.design, self.judged = design, MEASURES[design.judged]
+        self.values = {key: [_cell(value) for value in values] for key, values in design.vary}
+        self.keys = list(self.values)
+        places = [{key: _cell(value) for key, value in point.items()} for point in design.points()]
+        figures = np.zeros((len(places), design.seed_count, len(FIGURES)))
+        for task, result in store.results(self._release):
+            seed, _, index = task.split()
+            figures[int(index), int(seed) - design.first_seed] = [result[x] for x in FIGURES]
+        self.runs = Table(
+            place | {"seed": seed} | _typed(run)
+            for place, runs in zip(places, figures, strict=True)
+            for seed, run in zip(design.seeds, runs, strict=True)
+        )
+        self.points = Table(
+            self._point(place, [*map(_typed, runs)])
+            for place, runs in zip(places, figures, strict=True)
+        )
+        self.limits = Table(map(self._limit, self._lines()))
+        model = f" on {design.model}" if design.model else ""
+        self.title = f"{design.name}{model}: {' by '.join(self.keys)}, {design.seeds_in_words()}"
+        goal = percent(design.goal) if self.judged.is_share else self.judged.text(design.goal)
+        self.goal_text = f"{goal} or {'less' if design.is_ceiling else 'more'}"
+        self.summary = {
+            "scenario": design.name,
+            "seeds": list(design.seeds),
+            "one_build": self.is_one_build,
+            "vary": dict(design.vary),
+            "goal": design.goal,
+            "goal_measure": design.judged,
+            "points": list(self.points),
+            "limits": list(self.limits),
+        }
+
+    def estimate(self, name: str, runs: list[Row]) -> Estimate:
+        """A measure's mean over one point's runs, with its interval."""
+        values = [value_of(name, run) for run in runs[: self._samples(runs)]]
+        if name == "learned":
+            return share(values)
+        return estimate(values, (0.0, 1.0 if MEASURES[name].is_share else math.inf))
+
+    def extremes(self) -> tuple[Row, Row]:
+        """The points with the lowest and the highest mean of the judged measure."""
+        means = self.points[self.design.judged]
+        return self.points[int(means.argmin())], self.points[int(means.argmax())]
+
+    def mean_text(self, point: Row, name: str) -> str:
+        return "≥ " * _is_lower_bound(point, name) + MEASURES[name].text(point[name])
+
+    def tables(self) -> dict[str, Table]:
+        return {"runs": self.runs, "points": self.points}
+
+    def sections(self) -> list[Section]:
+        note = "Means over the seeds."
+        if taught := self._learned():
+            note += " " + self._learning_note(all(taught))
+        sections = [Section("Each point", Table(map(self._in_words, self.points)), note)]
+        if len(self.keys) > 1:
+            rows = (
+                {key: label(line[0][key]) for key in self.keys[1:]}
+                | {f"{self.keys[0]} for {self.goal_text}": self._passing(line) or "none"}
+                | self._extremes_in_words(limit)
+                for line, limit in zip(self._lines(), self.limits, strict=True)
+            )
+            sections.append(
+                Section(f"{self.judged.title}: where it is {self.goal_text}", Table(rows))
+            )
+        return sections
+
+    def findings(self) -> list[str]:
+        name, goal = self.design.judged, self.design.goal
+        low, high = (f"{self.mean_text(p, name)} ({self.place(p)})" for p in self.extremes())
+        found = [f"{self.judged.title}: from {low} to {high}."]
+        if not np.ptp(self.points[name]):
+            found = [f"{self.judged.title}: {self.mean_text(self.points[0], name)} at every point."]
+        passing = [point for point in self.points if point["meets_goal"]]
+        where = f"at {len(passing):,} of {counted(len(self.points), 'point')}."
+        if len(self.keys) == 1 and passing:
+            extremes = self._extremes_in_words(self.limits[0]).items()
+            where = f"with {self.keys[0]} = {self._passing(self.points)}."
+            where += "".join(f" {title}: {amount}." for title, amount in extremes)
+        found.append(f"It is {self.goal_text} {where}")
+        ends = Table(passing, [f"{name}_low", f"{name}_high"])
+        unsure = sum(
+            ends[f"{name}_high"] > goal if self.design.is_ceiling else ends[f"{name}_low"] < goal
+        )
+        if self.design.seed_count == 1:
+            found.append("One seed cannot tell a difference from noise: use more seeds.")
+        elif unsure:
+            found.append(f"At {unsure:,} of those points the interval leaves that in doubt.")
+        if never := (taught := self._learned()).count(False):
+            found.append(f"{never:,} of {counted(len(taught), 'run')} never learned.")
+        return found + self._build_in_words()
+
+    def place(self, point: Row) -> str:
+        return ", ".join(f"{key} = {label(point[key])}" for key in self.keys)
+
+    def _point(self, place: Row, runs: list[Row]) -> Row:
+        design, point = self.design, dict(place)
+        for name in FIGURES:
+            if name in ("accuracy", "learned", design.measure):
+                point |= self.estimate(name, runs).columns(name)
+            else:
+                point[name] = statistics.mean(value_of(name, run) for run in runs)
+        name = design.judged
+        meets = point[name] <= design.goal if design.is_ceiling else point[name] >= design.goal
+        counts = self._applies(point, name) and not _is_lower_bound(point, name)
+        return point | {"meets_goal": meets and counts}
+
+    def _applies(self, point: Row, name: str) -> bool:
+        return self.design.has_teacher(point) or not name.startswith(NEED_A_TEACHER)
+
+    def _learned(self) -> list[bool]:
+        """Whether each run that had a teacher learned."""
+        return [run["learned"] for run in self.runs if self.design.has_teacher(run)]
+
+    def _lines(self) -> list[Table]:
+        """The points, in groups that differ only in the first key."""
+        count = len(self.points) // len(self.values[self.keys[0]])
+        return [self.points[start::count] for start in range(count)]
+
+    def _limit(self, line: Table) -> Row:
+        key = self.keys[0]
+        passing = [point for point in line if point["meets_goal"]]
+        numbers = [point[key] for point in passing if is_number(point[key])]
+        return {other: line[0][other] for other in self.keys[1:]} | {
+            "lowest": min(numbers, default=None),
+            "highest": max(numbers, default=None),
+            "most_cards_per_s": max((point["cards_per_s"] for point in passing), default=None),
+            "least_travel_steps": min((point["travel_steps"] for point in passing), default=None),
+        }
+
+    def _extremes_in_words(self, limit: Row) -> Row:
+        shown = {}
+        if self.keys[0] in _PACE:
+            shown["Most cards a second"] = limit["most_cards_per_s"]
+        if self.keys[0] in _TRAVEL:
+            shown["Least travel in steps"] = limit["least_travel_steps"]
+        return {title: "" if x is None else f"{x:.3g}" for title, x in shown.items()}
+
+    def _passing(self, line: Table) -> str:
+        """The first key's values that reach the goal, with unbroken stretches as ranges."""
+        key = self.keys[0]
+        if not all(map(is_number, self.values[key])):
+            return ", ".join(label(point[key]) for point in line if point["meets_goal"])
+        points = sorted(line, key=lambda point: point[key])
+        stretches = [
+            [label(point[key]) for point in stretch]
+            for passes, stretch in itertools.groupby(points, lambda p: p["meets_goal"])
+            if passes
+        ]
+        return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in stretches)
+
+    def _in_words(self, point: Row) -> Row:
+        row = {key: label(point[key]) for key in self.keys}
+        if {*self.keys} & {*_TRAVEL}:
+            row["Steps"] = f"{point['travel_steps']:.4g}"
+        if {*self.keys} & {*_PACE}:
+            row["Cards/s"] = f"{point['cards_per_s']:.3g}"
+        seeds, judged = self.design.seed_count, self.design.judged
+        shown = "accuracy", "learned", "learned_at_trial", "saturated_fraction", self.design.measure
+        for name in dict.fromkeys(shown):
+            title, text = MEASURES[name].title, self.mean_text(point, name)
+            if name == "learned":
+                title, text = "Learned", f"{round(point[name] * seeds)} of {seeds}"
+            row[title] = text if self._applies(point, name) else "no teacher"
+            if name == judged and seeds > 1:
+                row["95% interval"] = _interval_text(point, name) * self._applies(point, name)
+        return row
+
+
+def _is_lower_bound(point: Row, name: str) -> bool:
+    return bool(MEASURES[name].at_least) and point["learned"] < 1
+
+
+def _interval_text(point: Row, name: str) -> str:
+    low, high, text = point[f"{name}_low"], point[f"{name}_high"], MEASURES[name].text
+    if high is None or low == high:
+        return "all alike"
+    return f"{'≥ ' * _is_lower_bound(point, name)}{text(low)} to {text(high)}"
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+
+def _typed(numbers: NDArray[np.float64]) -> Row:
+    """A run's figures, which were held as floats, as they were given."""
+    run: Row = {
+        name: None if math.isnan(number) else int(number) if name in _WHOLE else number
+        for name, number in zip(FIGURES, numbers.tolist(), strict=True)
+    }
+    return run | {"learned": bool(run["learned"])}
