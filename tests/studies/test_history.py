@@ -19,13 +19,22 @@ def short_record(monkeypatch):
 
 @pytest.mark.parametrize("name", ["left-right", "two-typefaces"])
 def test_each_column_is_a_run_on_that_model(name):
-    for row in history.on_each_model((BY_NAME[name], 3)):
+    for row in history.on_each_model([BY_NAME[name]], 3):
         summary = mark1.run(name, model=row["model"], seed=3).summary
         assert [row[key] for key in history.FIGURES] == [summary[key] for key in history.FIGURES]
 
 
+def test_conditions_that_share_their_cards_are_still_their_own_runs():
+    family = [CONDITIONS[0], CONDITIONS[4], CONDITIONS[6], CONDITIONS[9]]
+    overrides = {entry.name: entry.overrides | {"training.curve_cards": 0} for entry in family}
+    for row in history.on_each_model(family, 1):
+        keys = overrides[row["experiment"]]
+        summary = mark1.run("two-typefaces", model=row["model"], seed=1, overrides=keys).summary
+        assert [row[key] for key in history.FIGURES] == [summary[key] for key in history.FIGURES]
+
+
 def test_the_direct_scenarios_get_no_a_layer_in_any_column():
-    assert max(row["accuracy"] for row in history.on_each_model((BY_NAME["xor"], 0))) < 1
+    assert max(row["accuracy"] for row in history.on_each_model([BY_NAME["xor"]], 0)) < 1
 
 
 def test_the_tables_hold_the_medians_of_the_runs(short_record):

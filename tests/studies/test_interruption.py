@@ -1,5 +1,6 @@
 """Studies on workers, on a cluster, and cut short, all against one unbroken study on one core."""
 
+import functools
 import json
 import os
 import shutil
@@ -14,13 +15,14 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.studies import cluster, parallel
+from mark1.studies import parallel
 from mark1.studies.folder import StudyFolder
 from support import random_cards
 
 VARY = {"pots.travel_s": [0.4, 1, 3, 12]}
 OPTIONS = {"seeds": 5, "overrides": {"training.trials": 1000}}
 RUNS = 20
+NO_FORKS = "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start(); "
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
@@ -60,7 +62,8 @@ def assert_same_files(path, unbroken):
 
 def resuming(path, before="", **options):
     """`mark1 resume` in a process group of its own, with workers however small the job."""
-    program = f"import mark1.studies.parallel as p, mark1.cli as c; p.WORTH_WORKERS_S = 0; {before}"
+    program = "import mark1.studies.parallel as p, mark1.cli as c; "
+    program += f"p.WORTH_FORKS_S = p.WORTH_WORKERS_S = 0; {before}"
     command = [sys.executable, "-c", f"{program}c.main()", "resume", path, "--jobs", "2"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, start_new_session=True, **pipes, **options)
@@ -75,16 +78,19 @@ def test_workers_give_the_same_files_and_redo_nothing(unbroken, begun, monkeypat
 
 def test_a_small_job_starts_no_workers():
     def places(work_s):
-        return set(parallel.ordered_map(lambda _: os.getpid(), range(4), 4, jobs=2, work_s=work_s))
+        return set(parallel.in_order([os.getpid] * 4, 2, work_s))
 
     assert places(0.1) == {os.getpid()}
     assert os.getpid() not in places(100)
 
 
 @on_posix
+@pytest.mark.parametrize("before", ["", NO_FORKS], ids=["forks", "new processes"])
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill"])
-def test_a_stopped_study_resumes_to_the_same_result(unbroken, begun, stop):
-    process = resuming(begun, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+def test_a_stopped_study_resumes_to_the_same_result(unbroken, begun, stop, before):
+    process = resuming(
+        begun, before, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     while kept(begun) < 7 and process.poll() is None:
         time.sleep(0.01)
     if stop == "kill":
@@ -105,11 +111,21 @@ def test_a_stopped_study_resumes_to_the_same_result(unbroken, begun, stop):
     assert_same_files(begun, unbroken)
 
 
+@pytest.mark.parametrize("before", ["", NO_FORKS], ids=["forks", "new processes"])
+def test_a_worker_that_dies_is_reported(begun, before):
+    dying = "import mark1.studies.sweep as s, functools as f, os; "
+    process = resuming(begun, before + dying + "s.Grid.job = lambda *_: f.partial(os._exit, 1); ")
+    _, errors = process.communicate(timeout=100)
+    assert process.returncode == 1
+    assert "a worker process was killed" in errors
+    assert "Traceback" not in errors
+
+
 @on_posix
 def test_a_full_disk_loses_nothing(unbroken, begun):
     room = (begun / "journal.txt").stat().st_size + 1000
     limit = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({room}, {room})); "
-    process = resuming(begun, limit + "p.WORTH_WORKERS_S = 1e9; ")
+    process = resuming(begun, limit + "p.WORTH_FORKS_S = p.WORTH_WORKERS_S = 1e9; ")
     _, errors = process.communicate(timeout=100)
     assert process.returncode == 1
     assert "mark1 resume" in errors
@@ -141,9 +157,26 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(unbroken, tmp_path,
     assert study.runs == unbroken.runs
 
 
+def test_a_cluster_that_cannot_go_on_is_reported(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, scheduler_kwargs={"allowed_failures": 0}, **options
+    ) as local:
+        on_cluster = functools.partial(parallel.in_order, jobs=1, scheduler=local.scheduler_address)
+        with pytest.raises(ConnectionError, match="ended several workers"):
+            list(on_cluster([functools.partial(os._exit, 1)]))
+        monkeypatch.setattr(parallel, "CONNECT_S", 1)
+        local.scale(0)  # Or the loss of the worker would be noticed first.
+        while local.scheduler.workers or local.workers:
+            time.sleep(0.05)
+        with pytest.raises(ConnectionError, match="scheduler was lost"):
+            list(on_cluster([int] * 99, meanwhile=local.close))
+
+
 def test_a_scheduler_that_is_not_there_is_named(cli, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(cluster, "CONNECT_S", 0.3)
+    monkeypatch.setattr(parallel, "CONNECT_S", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
@@ -203,14 +236,24 @@ def test_a_damaged_folder_is_refused(cli, begun, harm, words):
         assert words in done.err
 
 
-def test_a_release_with_other_results_does_not_go_on(begun):
-    edit_header(begun, written_by="0.0.1")
-    folder = StudyFolder.open(begun)
-    task, result = next(folder.results())
-    (begun / "journal.txt").unlink()
-    folder.keep(task, result | {"corrections": 1})
-    with pytest.raises(mark1.InputError, match="another release"):
-        mark1.resume(begun)
+def as_from_release_0_1(path, results):
+    folder = StudyFolder.open(path)
+    (path / "journal.txt").unlink()
+    for task, result in results:
+        folder.keep(task, result | {"release": "0.1", "corrections": 1})
+
+
+def test_no_table_mixes_two_releases(unbroken, begun):
+    as_from_release_0_1(begun, [*StudyFolder.open(begun).results()])
+    assert mark1.resume(begun, jobs=1).runs == unbroken.runs
+    assert kept(begun) == 5 + RUNS
+
+
+def test_a_study_that_another_release_finished_keeps_its_results(unbroken, begun):
+    as_from_release_0_1(begun, StudyFolder.open(unbroken.folder).results())
+    study = mark1.resume(begun, jobs=1)
+    assert (kept(begun), {*study.runs["corrections"]}) == (RUNS, {1})
+    assert "as release 0.1 counted it" in study.sections()[0].note
 
 
 def test_an_unfinished_study_has_no_report(cli, begun):
@@ -230,4 +273,8 @@ def test_a_study_of_format_1_opens_and_goes_on(tmp_path):
     assert kept(path) == 2
     study = mark1.resume(path)
     assert study.points["travel_steps"].tolist() == [2, 60]
-    assert study.points["learned_at_trial"].tolist() == [23.5, 10]
+    keys = {"a_units.count": 64, "training.trials": 40}
+    assert study.runs == mark1.sweep("xor", dict(study.design.vary), seeds=2, overrides=keys).runs
+    (_, stored), *_ = StudyFolder.open(path).results("0.1")
+    assert study.runs[0]["corrections"] == stored["corrections"]
+    assert mark1.report(path).is_file()

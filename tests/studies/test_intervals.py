@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mark1.studies.intervals import estimate, paired_shares
+from mark1.studies.intervals import estimate, paired, paired_shares, share
 
 
 def test_the_interval_is_that_of_the_paired_t_test():
@@ -27,6 +27,25 @@ def test_equal_samples_give_an_interval_of_no_width():
 
 def test_an_interval_stays_within_what_is_possible():
     assert estimate([0.1, 0.9], (0, 1))[1:] == (0, 1)
+
+
+@pytest.mark.parametrize(("yes", "count"), [(0, 5), (15, 20), (20, 20), (1, 1)])
+def test_a_share_has_the_exact_binomial_interval(yes, count):
+    expected = stats.binomtest(yes, count).proportion_ci()
+    assert share([1] * yes + [0] * (count - yes)) == pytest.approx((yes / count, *expected))
+
+
+def test_tied_differences_count_once_the_sign_test_passes():
+    for count in range(2, 13):
+        chance = stats.binomtest(count, count).pvalue
+        assert paired([0.25] * count).is_within_noise == (chance > 0.05)
+        assert paired([0.25] * count, among=30).is_within_noise == (chance > 0.05 / 30)
+
+
+def test_of_thirty_harmless_effects_one_stands_out_in_about_one_study_of_twenty():
+    studies = np.random.default_rng(2).normal(size=(200, 30, 5)).tolist()
+    alarms = [any(not paired(x, among=30).is_within_noise for x in study) for study in studies]
+    assert 0.01 < np.mean(alarms) < 0.1  # 0.049, give or take 0.015; uncorrected it is 0.79
 
 
 def test_two_seeds_that_agree_do_not_settle_a_yes_or_no_question():

@@ -84,8 +84,7 @@ def _panels(sweep: Sweep, measure: str) -> tuple[list[Panel], int]:
     samples = np.reshape(
         [value_of(measure, run) for run in sweep.runs], (*sizes[:2], -1, sweep.design.seed_count)
     )
-    runs, seeds = iter(sweep.runs), sweep.design.seed_count
-    found = [sweep.estimate(measure, [*itertools.islice(runs, seeds)]) for _ in sweep.points]
+    found = [sweep.estimate(measure, runs) for runs in sweep.runs_by_point()]
     estimates = np.reshape(found, (*sizes[:2], -1, 3))
     passes = np.reshape(sweep.points["meets_goal"], (*sizes[:2], -1))
     further = itertools.product(

@@ -134,11 +134,9 @@ def _weights(ideal: Outcome, analog: Outcome) -> dict[str, Any]:
     (first, _), (second, half_travel) = pots_of(ideal.machine), pots_of(analog.machine)
     positions = ideal.weights.T[first], analog.weights.T[second]
     same_pots = np.array_equal(first, second)
-    has_stops = "end_stops" in analog.setup.settings.effects
+    shown = [some[:: -(-len(some) // MOST_WEIGHTS)].round(3).tolist() for some in positions]
     return {
-        "positions": [
-            some[:: -(-len(some) // MOST_WEIGHTS)].round(3).tolist() for some in positions
-        ],
+        "positions": shown,
         "are_paired": same_pots and np.array_equal(ideal.setup.plugboard, analog.setup.plugboard),
-        "stop": half_travel if has_stops else None,
+        "stop": half_travel if "end_stops" in analog.setup.settings.effects else None,
     }

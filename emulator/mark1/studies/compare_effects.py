@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from mark1.runs import Setup
 from mark1.settings import EFFECTS
 from mark1.studies.intervals import paired
-from mark1.studies.measures import points_text
+from mark1.studies.measures import listed, points_text
 from mark1.studies.study import Section
 from mark1.studies.table import Row, Table
 
@@ -73,8 +73,9 @@ def weigh(name: str, runs: Mapping[str, Sequence[Row]], effect_count: int, taugh
     alone, recovered = (max(losses[c].mean for c in judged[way::2]) for way in (0, 1))
     if harms and not any(column.endswith("alone") for column in harms) and alone < recovered / 2:
         verdict = "harms together"
-    row: Row = {"name": name, "verdict": verdict}
-    for column, found in {"damage": max(losses["alone"], losses["recovered"]), **losses}.items():
+    worst = max(judged, key=losses.__getitem__)
+    row: Row = {"name": name, "verdict": verdict, "damage_is": worst}
+    for column, found in {"damage": losses[worst], **losses}.items():
         row |= found.columns(column)
     return row | {
         "within_noise": not (harms or helps),
@@ -84,7 +85,7 @@ def weigh(name: str, runs: Mapping[str, Sequence[Row]], effect_count: int, taugh
 
 
 def ranked(rows: Sequence[Row]) -> Table:
-    """Those that harm come first. Then the accuracy lost decides, and then the mistakes."""
+    """Those that harm come first. Then `damage` decides: the largest of an effect's losses."""
     return Table(sorted(rows, key=_size, reverse=True))
 
 
@@ -101,8 +102,7 @@ def standing_out(effects: Table | None) -> Table:
 
 
 def names(group: Sequence[Row]) -> str:
-    *most, last = (row["name"] for row in group)
-    return f"{', '.join(most)} and {last}" if most else str(last)
+    return listed([row["name"] for row in group])
 
 
 def sections(effects: Table | None, taught: bool) -> list[Section]:
@@ -124,7 +124,7 @@ def sections(effects: Table | None, taught: bool) -> list[Section]:
     return [Section("Effects that stand out, worst first", shown, note)] if shown else []
 
 
-def findings(effects: Table, is_model_worse: bool) -> list[str]:
+def findings(effects: Table, taught: bool, is_model_worse: bool) -> list[str]:
     if not effects:
         return ["The model has no effect switched on, so there is nothing to attribute."]
     if not (groups := culprits(effects)):
@@ -137,18 +137,15 @@ def findings(effects: Table, is_model_worse: bool) -> list[str]:
     if worst[0]["verdict"] == "harms together":
         others = " with other effects" * (len(worst) == 1)
         lead = f"The most damage is done by {names(worst)}, and only together{others}."
-    prefix, what = ("", "accuracy") if worst[0]["damage"] > 0 else ("mistakes_", "mistakes")
-    alone, recovered = (
-        " to ".join(
-            dict.fromkeys(f"{100 * pick(r[key] for r in worst):.1f}" for pick in (min, max))
-        )
-        for key in (f"{prefix}alone", f"{prefix}recovered")
+    ranges = (sorted(100 * row[column] for row in worst) for column in LOSSES)
+    alone, recovered, *mistakes = (
+        " to ".join(dict.fromkeys([f"{x[0]:.1f}", f"{x[-1]:.1f}"])) for x in ranges
     )
     each, one = ("it", "it") if len(worst) == 1 else ("each", "any one")
-    keys = " or ".join(key for row in worst for key in row["keys"].split())
+    keys = listed([key for row in worst for key in row["keys"].split()], "or")
     return [
-        f"{lead} Alone {each} costs {alone} points of {what}, and removing {one} recovers "
-        f"{recovered}.",
+        f"{lead} Alone {each} costs {alone} points of accuracy, and removing {one} recovers "
+        f"{recovered}." + f" In mistakes in training, that is {listed(mistakes)}." * taught,
         f"To mend it, change {keys}; a sweep will show how far.",
     ]
 
@@ -157,6 +154,5 @@ def _is_clear(row: Row, column: str) -> bool:
     return not row[f"{column}_low"] <= 0 <= row[f"{column}_high"]
 
 
-def _size(row: Row) -> tuple[bool, float, float]:
-    mistakes = max(row["mistakes_alone"], row["mistakes_recovered"])
-    return row["verdict"].startswith("harms"), row["damage"], mistakes
+def _size(row: Row) -> tuple[bool, float]:
+    return row["verdict"].startswith("harms"), row["damage"]

@@ -13,14 +13,7 @@ from mark1.studies import compare_effects
 from mark1.studies.compare import SIDES, Pairs
 from mark1.studies.folder import StudyFolder
 from mark1.studies.intervals import ANY, paired, paired_shares, share
-from mark1.studies.measures import (
-    FIGURES,
-    MEASURES,
-    NEED_A_TEACHER,
-    points_text,
-    share_text,
-    value_of,
-)
+from mark1.studies.measures import FIGURES, MEASURES, is_taught, points_text, share_text, value_of
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table
 
@@ -38,81 +31,54 @@ class Comparison(Study):
         self._other = "its ideal twin" if design.is_twin else design.models[0]
         # What to call the ideal side and the analog side.
         self.names = self._other.removeprefix("its "), self.model
-        seeds = design.seeds_in_words()
-        self.title = f"{design.name}: {self.model} against {self._other}, paired on {seeds}"
-        pairs: dict[int, dict[str, Any]] = {}
-        singles: dict[str, dict[str, float]] = {}
-        for task, result in store.results(self._release):
-            if task.endswith(" pair"):
-                result["curves"] = [np.array(curve) for curve in result["curves"]]
-                pairs[int(task.split()[0])] = result
-            else:
-                singles[task] = {name: result[name] for name in ("accuracy", "mistake_rate")}
-        ordered = [pairs[seed] for seed in design.seeds]
-        self._sides = [[pair["runs"][side] for pair in ordered] for side in (0, 1)]
+        self.title = f"{design.name}: {self.model} against {self._other}, paired on {self._seeds}"
+        results = {task: _compact(result) for task, result in store.results(self._release)}
+        pairs = [results[f"{seed} pair"] for seed in design.seeds]
+        self._sides = [[pair["runs"][side] for pair in pairs] for side in (0, 1)]
         self.samples = self._samples(*self._sides)
-        self._same_cords = all(pair["same_cords"] for pair in ordered)
-        self.curves = {
-            name: [pair["curves"][side] for pair in ordered] for side, name in enumerate(SIDES)
-        }
-        self.weights: dict[str, Any] = ordered[0]["weights"]
+        self._same_cords = all(pair["same_cords"] for pair in pairs)
+        self.curves = {name: [pair["curves"][i] for pair in pairs] for i, name in enumerate(SIDES)}
+        self.weights: dict[str, Any] = pairs[0]["weights"]
         self.runs = Table(
-            (
-                {"seed": seed, "side": name, "model": model} | run
-                for seed in design.seeds
-                for name, model, run in zip(SIDES, design.models, pairs[seed]["runs"], strict=True)
-            ),
-            ["seed", "side", "model", *FIGURES],
+            {"seed": seed, "side": side, "model": model} | {name: run[name] for name in FIGURES}
+            for seed, pair in zip(design.seeds, pairs, strict=True)
+            for side, model, run in zip(SIDES, design.models, pair["runs"], strict=True)
         )
-        self.partings = Table(_parting_row(seed, pairs[seed]["parting"]) for seed in design.seeds)
+        self.partings = Table(map(_parting_row, design.seeds, pairs))
         # The first seed whose machines answer differently, and the first trial that shows it.
         self.parting = next((row for row in self.partings if row["trial"] is not None), None)
-        self.differences = Table(self._difference_row(name) for name in MEASURES)
-        self.effects = None if design.effects is None else self._ranked(singles)
-        self.summary = self._summary()
+        self.differences = Table(map(self._difference_row, MEASURES))
+        self.effects = None if design.effects is None else self._ranked(results)
+        for side, runs in zip(SIDES, self._sides, strict=True):
+            means = {name: _mean(name, runs) for name in (*FIGURES, "wall_time_s")}
+            self.summary[side] = means | {"never_learned": sum(not run["learned"] for run in runs)}
+        self.summary |= {
+            "models": dict(zip(SIDES, design.models, strict=True)),
+            "accuracy_difference": {k: self.differences[0][k] for k in ("mean", "low", "high")},
+            "differences": {row.pop("measure"): row for row in self.differences},
+            "parting": self.parting and self.parting | {"commands": self.commands()},
+        } | ({} if self.effects is None else {"effects": [*self.effects]})
 
     def kept_runs(self) -> list[Path]:
-        """The run folders of that pair, ideal first."""
-        if not (self.folder and (parting := self.parting)):
+        """The run folders of the pair that parts first, the ideal one first."""
+        if not (self.folder and self.parting):
             return []
-        return [self.folder / f"{side}-seed-{parting['seed']}" for side in SIDES]
+        return [self.folder / f"{side}-seed-{self.parting['seed']}" for side in SIDES]
 
     def commands(self) -> list[str]:
-        trial = str((self.parting or {}).get("trial"))
-        return [
-            shlex.join(["mark1", "explain", str(path), "--trial", trial])
-            for path in self.kept_runs()
-        ]
-
-    def _summary(self) -> dict[str, Any]:
-        design, parting = self.design, self.parting
-        summary: dict[str, Any] = {"scenario": design.name, "seeds": list(design.seeds)}
-        for side, model, runs in zip(SIDES, design.models, self._sides, strict=True):
-            means = {name: _mean(name, runs) for name in (*FIGURES, "wall_time_s")}
-            summary[side] = means | {"never_learned": sum(not run["learned"] for run in runs)}
-            summary.setdefault("models", {})[side] = model
-        summary["one_build"] = self.is_one_build
-        summary["accuracy_difference"] = {
-            k: self.differences[0][k] for k in ("mean", "low", "high")
-        }
-        summary["differences"] = {row.pop("measure"): row for row in self.differences}
-        summary["parting"] = parting and parting | {"commands": self.commands()}
-        if self.effects is not None:
-            summary["effects"] = list(self.effects)
-        return summary
+        trial = "--trial", str((self.parting or {}).get("trial"))
+        return [shlex.join(["mark1", "explain", str(path), *trial]) for path in self.kept_runs()]
 
     def tables(self) -> dict[str, Table]:
         tables = {"runs": self.runs, "differences": self.differences, "partings": self.partings}
         return tables if self.effects is None else tables | {"effects": self.effects}
 
     def sections(self) -> list[Section]:
-        rows, note = list(self.differences), "Differences in shares are in percentage points."
-        if self.design.has_teacher:
-            note += " " + self._learning_note(self.runs["learned"].all())
-        else:
-            rows = [row for row in rows if not row["measure"].startswith(NEED_A_TEACHER)]
+        taught, note = self.design.has_teacher, "Differences in shares are in percentage points."
+        note += f" {self._learning_note(self.runs['learned'].all())}" * taught
+        rows = (row for row in self.differences if taught or not is_taught(row["measure"]))
         gaps = Section("Paired differences", Table(map(self._in_words, rows)), note)
-        return [gaps, *compare_effects.sections(self.effects, self.design.has_teacher)]
+        return [gaps, *compare_effects.sections(self.effects, taught)]
 
     def findings(self) -> list[str]:
         found = [self.headline(), *[self._learning()] * self.design.has_teacher]
@@ -120,18 +86,15 @@ class Comparison(Study):
         if not self._same_cords:
             found.append("The two models are built differently, so they cannot share their cords.")
         if self.effects is not None:
-            accuracy, mistakes = (
-                self.summary["differences"][x] for x in ("accuracy", "mistake_rate")
-            )
-            is_worse = accuracy["high"] < 0 or (self.design.has_teacher and mistakes["low"] > 0)
-            found += compare_effects.findings(self.effects, is_worse)
+            gaps, taught = self.summary["differences"], self.design.has_teacher
+            is_worse = gaps["accuracy"]["high"] < 0 or (taught and gaps["mistake_rate"]["low"] > 0)
+            found += compare_effects.findings(self.effects, taught, is_worse)
         return [*found, self._parting_in_words()]
 
     def headline(self) -> str:
-        row, other, model = self.differences[0], self._other, self.model
-        scores = (
-            f"{model} scores {share_text(row['analog'])} and {other} {share_text(row['ideal'])}"
-        )
+        row = self.differences[0]
+        ideal, analog = (share_text(row[side]) for side in SIDES)
+        scores = f"{self.model} scores {analog} and {self._other} {ideal}"
         if self.design.seed_count == 1:
             return f"{scores}. One seed cannot tell a difference from noise: use more seeds."
         if self.samples == 1:
@@ -170,10 +133,8 @@ class Comparison(Study):
         )
 
     def _gaps(self, name: str) -> list[float]:
-        pairs = zip(*self._sides, strict=True)
-        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs][
-            : self.samples
-        ]
+        pairs = [*zip(*self._sides, strict=True)][: self.samples]
+        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs]
 
     def _difference_row(self, name: str) -> Row:
         gaps, bounds = self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY
@@ -209,23 +170,30 @@ class Comparison(Study):
         rest = {"Difference": gap, "95% interval": interval, "Verdict": verdict}
         return {"Measure": measure.title, **sides, **rest}
 
-    def _ranked(self, singles: dict[str, dict[str, float]]) -> Table:
+    def _ranked(self, results: dict[str, Row]) -> Table:
         design, rows = self.design, []
         acting, seeds = design.effects or (), design.seeds[: self.samples]
         for name in acting + design.idle:
             runs = {side: own[: self.samples] for side, own in zip(SIDES, self._sides, strict=True)}
             for way, side in zip(compare_effects.WAYS, SIDES, strict=True):
                 tasks = (f"{seed} {way} {name}" for seed in seeds)
-                runs[way] = [singles[task] for task in tasks] if name in acting else runs[side]
+                runs[way] = [results[task] for task in tasks] if name in acting else runs[side]
             rows.append(compare_effects.weigh(name, runs, len(acting), design.has_teacher))
         return compare_effects.ranked(rows)
+
+
+def _compact(result: Row) -> Row:
+    """A journal's result, in little memory: a study may have 100,000."""
+    if "curves" in result:
+        return result | {"curves": [*map(np.array, result["curves"])]}
+    return {name: result[name] for name in ("accuracy", "mistake_rate")}
 
 
 def _mean(name: str, runs: list[dict[str, Any]]) -> float:
     return statistics.mean(value_of(name, run) for run in runs)
 
 
-def _parting_row(seed: int, parting: dict[str, Any] | None) -> Row:
-    found = parting or {"trial": None, "label": None, "answers": (None, None)}
+def _parting_row(seed: int, pair: Row) -> Row:
+    found = pair["parting"] or {"trial": None, "label": None, "answers": (None, None)}
     answers = {f"{side}_answer": text for side, text in zip(SIDES, found["answers"], strict=True)}
     return {"seed": seed, "trial": found["trial"], "label": found["label"], **answers}

@@ -37,7 +37,8 @@ class Request(NamedTuple):
         return prepare(**self._asdict(), seed=seed)[0]
 
     def words(self, **options: object) -> Words | None:
-        return as_words(**self._asdict() | options)
+        given: dict[str, Any] = self._asdict() | options
+        return as_words(**given)
 
     def question(self, first: Setup, seeds: range, *more: str, **options: object) -> dict[str, Any]:
         """The fields that all designs have. `options` and `more` complete the command line."""
@@ -70,10 +71,6 @@ class Design(BaseModel):
     @abstractmethod
     def job(self, task: str, inputs: Inputs) -> Job:
         """A task's work, with all that it needs, ready to be sent to another process."""
-
-    def seeds_in_words(self) -> str:
-        first, last = self.seeds[0], self.seeds[-1]
-        return f"seed {first}" if first == last else f"seeds {first} to {last}"
 
 
 def check_seeds(first: int, count: int, runs_each: int) -> range:

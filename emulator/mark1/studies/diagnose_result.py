@@ -1,10 +1,12 @@
 """What a diagnosis found, as data and in words."""
 
+import math
 import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from mark1.phrases import counted, percent
+from mark1.studies.measures import listed
 from mark1.studies.separation import Separation
 from mark1.studies.table import Table
 
@@ -167,27 +169,24 @@ class Diagnosis:
         return text + (f" It also does with {', or with '.join(parts)}." if parts else "")
 
     def _conflict(self) -> str:
-        unit = min(
-            (unit for unit in self.units if unit.found.conflict),
-            key=lambda unit: len(unit.found.conflict),
-        )
+        unit = min(self.units, key=lambda unit: len(unit.found.conflict) or math.inf)
         cards = zip(unit.found.conflict, unit.conflict_labels, strict=True)
         named = [f"{card} (label {label!r})" for card, label in cards]
-        listed = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
+        them = listed(named)
         wider = "Raise a_units.count" if self.has_a_layer else "Add an A layer with --model mark1"
         if len(named) == 1:
             return (
-                f"Card {listed} sends no signal to the pots of R-unit {unit.r_unit}, so nothing "
+                f"Card {them} sends no signal to the pots of R-unit {unit.r_unit}, so nothing "
                 "can change its answer. See it with `mark1 cards`, or set controls.bias=true."
             )
         if unit.same_picture:
-            return f"Cards {listed} are the same picture. Correct a label, or remove one."
+            return f"Cards {them} are the same picture. Correct a label, or remove one."
         if unit.same_signals:
             return (
-                f"Cards {listed} send the same signals to the pots of R-unit {unit.r_unit}. See "
+                f"Cards {them} send the same signals to the pots of R-unit {unit.r_unit}. See "
                 f"them with `mark1 cards`.{f' {wider}.' if self.has_a_layer else ''}"
             )
-        which = f"cards {listed}" if len(named) <= MOST_CARDS_NAMED else f"{len(named):,} of them"
+        which = f"cards {them}" if len(named) <= MOST_CARDS_NAMED else f"{len(named):,} of them"
         return (
             f"No setting of the {counted(unit.pots, 'pot')} of R-unit {unit.r_unit} is right for "
             f"{which} at once, so more trials cannot help. {wider}."

@@ -90,20 +90,20 @@ def rerun(seeds: int, jobs: int, report: Report | None, meanwhile: Callable[[], 
                 rows[row["experiment"]].append(row)
             if report:
                 report(done / len(tasks))
-    runs = Table(row for own in rows.values() for row in own)
-    conditions = (
-        row | {"near_record": abs(row["accuracy"] - TYPEFACES_RECORD) <= NEAR}
-        for row in _medians(runs, CONDITIONS)
+    table, conditions = (
+        [_medians(entry, model, rows[entry.name]) for entry in some for model in MODELS]
+        for some in (EXPERIMENTS, CONDITIONS)
     )
-    return Rerun(seeds, runs, Table(_medians(runs, EXPERIMENTS)), Table(conditions))
+    for row in conditions:
+        row["near_record"] = abs(row["accuracy"] - TYPEFACES_RECORD) <= NEAR
+    return Rerun(seeds, Table(itertools.chain(*rows.values())), Table(table), Table(conditions))
 
 
 def on_each_model(family: Sequence[Experiment], seed: int) -> list[Row]:
     """Experiments that share their cords and cards, on all the models. No run is made twice."""
     first, rows, made = family[0], [], {}
-    base, _ = prepare(
-        first.scenario, model=first.model, seed=seed, overrides=drawing(first.overrides)
-    )
+    drawn = drawing(first.overrides)
+    base, _ = prepare(first.scenario, model=first.model, seed=seed, overrides=drawn)
     for entry, model in itertools.product(family, MODELS):
         values = entry.overrides | _departures(model)
         if base.coding.in_use == 1:  # One R-unit gets every pot in both layouts.
@@ -123,22 +123,15 @@ def _departures(model: str) -> dict[str, Any]:
     return {key: value for key, value in own.items() if value != usual[key]}
 
 
-def _medians(runs: Table, entries: tuple[Experiment, ...]) -> list[Row]:
-    names, models = runs["experiment"], runs["model"]
-    columns = {name: runs[name] for name in FIGURES}
-    rows = []
-    for entry in entries:
-        for model in MODELS:
-            own = (names == entry.name) & (models == model)
-            scores = columns["accuracy"][own]
-            rows.append(
-                {"experiment": entry.name, "scenario": entry.scenario, "model": model}
-                | {"record": entry.record, "record_accuracy": entry.record_accuracy}
-                | {name: np.median(column[own]) for name, column in columns.items()}
-                | {"lowest_accuracy": scores.min(), "highest_accuracy": scores.max()}
-                | {"mean_accuracy": scores.mean()}
-            )
-    return rows
+def _medians(entry: Experiment, model: str, rows: list[Row]) -> Row:
+    runs = Table(row for row in rows if row["model"] == model)
+    return (
+        {"experiment": entry.name, "scenario": entry.scenario, "model": model}
+        | {"record": entry.record, "record_accuracy": entry.record_accuracy}
+        | {name: np.median(runs[name]) for name in FIGURES}
+        | {"lowest_accuracy": runs["accuracy"].min(), "highest_accuracy": runs["accuracy"].max()}
+        | {"mean_accuracy": runs["accuracy"].mean()}
+    )
 
 
 def _range(row: Row) -> str:

@@ -5,11 +5,14 @@ if the scenario is edited meanwhile. A variant is one choice of settings, and a 
 and cards of one seed. Variants share their draws where they can, and no array is stored twice.
 """
 
+import fnmatch
 import functools
+import itertools
 import json
 import zipfile
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
+from posixpath import dirname
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,45 +50,37 @@ def write_inputs(
     file: Path, variants: Sequence[Variant], seeds: range, report: Report | None = None
 ) -> None:
     """Resolve every variant first, so that a bad value in the last is refused at once."""
-    families: dict[Hashable, int] = {}
-    total = len(variants) + len({variant.family for variant in variants}) * (len(seeds) - 1)
+    families = {variant.family: index for index, variant in [*enumerate(variants)][::-1]}
+    total = len(variants) + len(families) * (len(seeds) - 1)
+    stored: set[str] = set()
+
+    def put_draw(family: int, described: dict[str, Any], arrays: dict[str, Any]) -> None:
+        digests = {}
+        for name, array in arrays.items():
+            digests[name] = storage.fingerprint({"type": str(array.dtype)}, {"": array})[:32]
+            if digests[name] not in stored:
+                stored.add(digests[name])
+                with archive.open(f"arrays/{digests[name]}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+        put(
+            f"draws/{family}/{described['seed']}", {k: described[k] for k in _DRAWN}, arrays=digests
+        )
+
+    def put(name: str, described: dict[str, Any], **more: object) -> None:
+        with archive.open(f"{name}.json", "w") as member:
+            member.write(json.dumps({"setup": described, **more}).encode())
+
+    firsts = ((index, seeds[0]) for index in range(len(variants)))
+    later = ((family, seed) for family in families.values() for seed in seeds[1:])
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        writer = _Writer(archive)
-        for index, variant in enumerate(variants):
-            described, arrays = storage.pack_setup(variant.prepare(seeds[0]))
-            family = families.setdefault(variant.family, index)
-            writer.put(f"variants/{index}", {"family": family, "setup": described})
-            if family == index:
-                writer.put_draw(family, described, arrays)
-            if report:
-                report((index + 1) / total)
-        later = ((family, seed) for family in families.values() for seed in seeds[1:])
-        for done, (family, seed) in enumerate(later, len(variants) + 1):
-            writer.put_draw(family, *storage.pack_setup(variants[family].prepare(seed)))
+        for done, (index, seed) in enumerate(itertools.chain(firsts, later), 1):
+            described, arrays = storage.pack_setup(variants[index].prepare(seed))
+            if seed == seeds[0]:
+                put(f"variants/{index}", described, family=families[variants[index].family])
+            if families[variants[index].family] == index:
+                put_draw(index, described, arrays)
             if report:
                 report(done / total)
-
-
-class _Writer:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive, self.stored = archive, set[str]()
-
-    def put(self, name: str, content: dict[str, Any]) -> None:
-        with self.archive.open(f"{name}.json", "w") as member:
-            member.write(json.dumps(content).encode())
-
-    def put_draw(self, family: int, described: dict[str, Any], arrays: dict[str, Any]) -> None:
-        digests = {
-            name: storage.fingerprint({"type": str(array.dtype)}, {"": array})[:32]
-            for name, array in arrays.items()
-        }
-        for name, digest in digests.items():
-            if digest not in self.stored:
-                self.stored.add(digest)
-                with self.archive.open(f"arrays/{digest}.npy", "w", force_zip64=True) as member:
-                    np.save(member, arrays[name], allow_pickle=False)
-        drawn = {key: described[key] for key in _DRAWN}
-        self.put(f"draws/{family}/{described['seed']}", {"setup": drawn, "arrays": digests})
 
 
 class Inputs:
@@ -101,18 +96,16 @@ class Inputs:
 
     def repeats_parts(self, seed: int) -> bool:
         """Whether any variant has the same parts on `seed` and on the next."""
-        return any(
-            self._parts_seed(name) == self._parts_seed(f"{name.rpartition('/')[0]}/{seed + 1}.json")
-            for name in self._archive.namelist()
-            if name.startswith("draws/") and name.endswith(f"/{seed}.json")
-        )
+        firsts = fnmatch.filter(self._archive.namelist(), f"draws/*/{seed}.json")
+        pairs = ([self._read(f"{dirname(name)}/{s}") for s in (seed, seed + 1)] for name in firsts)
+        return any(a["setup"]["parts_seed"] == b["setup"]["parts_seed"] for a, b in pairs)
 
-    def _parts_seed(self, draw: str) -> Any:
-        return json.loads(self._archive.read(draw))["setup"]["parts_seed"]
+    def _read(self, name: str) -> Any:
+        return json.loads(self._archive.read(f"{name}.json"))
 
     def setup(self, variant: int, seed: int) -> Setup:
-        chosen = json.loads(self._archive.read(f"variants/{variant}.json"))
-        draw = json.loads(self._archive.read(f"draws/{chosen['family']}/{seed}.json"))
+        chosen = self._read(f"variants/{variant}")
+        draw = self._read(f"draws/{chosen['family']}/{seed}")
         arrays = {name: self._array(digest) for name, digest in draw["arrays"].items()}
         return storage.unpack_setup(chosen["setup"] | draw["setup"], arrays)
 

@@ -4,7 +4,7 @@ Only this file trains a machine or looks at one.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,19 +19,9 @@ from mark1.runs import Outcome, RunFolder, Session, Setup, prepare, train
 CARD_S = 2e-5
 # The figures of a run that the same inputs always give. The wall time is kept apart.
 FIGURES = (
-    "accuracy",
-    "train_accuracy",
-    "learned",
-    "learned_at_trial",
-    "learned_at_s",
-    "trials",
-    "corrections",
-    "mistake_rate",
-    "machine_time_s",
-    "motor_time_s",
-    "saturated_fraction",
-    "cards_per_s",
-    "travel_steps",
+    *("accuracy", "train_accuracy", "learned", "learned_at_trial", "learned_at_s", "trials"),
+    *("corrections", "mistake_rate", "machine_time_s", "motor_time_s", "saturated_fraction"),
+    *("cards_per_s", "travel_steps"),
 )
 
 
@@ -86,6 +76,10 @@ def points_text(share: float) -> str:
     return f"{100 * share:+.{2 if abs(share) < 0.001 else 1}f}" if share else "0"
 
 
+def listed(words: Sequence[str], last_joint: str = "and") -> str:
+    return f" {last_joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def _count_text(count: float) -> str:
     return f"{count:,.0f}" if abs(count) >= 100 else f"{count:.3g}"
 
@@ -119,10 +113,13 @@ MEASURES = {
     "machine_time_s": Measure("Machine time in all", duration),
     "saturated_fraction": Measure("Pots at a stop", share_text),
 }
-# How the names of those measures begin that count the lamps as right or wrong during training.
-NEED_A_TEACHER = ("learned", "mistake")
 # A goal is the least that these should reach, and the most for any other measure.
 MORE_IS_BETTER = ("accuracy", "train_accuracy", "learned")
+
+
+def is_taught(name: str) -> bool:
+    """Whether a measure counts the lamps as right or wrong in training, which takes a teacher."""
+    return name.startswith(("learned", "mistake"))
 
 
 def value_of(name: str, figures: Mapping[str, Any]) -> float:

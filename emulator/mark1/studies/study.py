@@ -28,12 +28,15 @@ class Study(ABC):
 
     title: str
     runs: Table
-    summary: dict[str, Any]
 
     def __init__(self, design: Design, store: StudyFolder, folder: Path | None) -> None:
         self.folder, self._release = folder, store.release_for([*design.tasks()])
+        first, last = design.seeds[0], design.seeds[-1]
+        self._seeds = f"seed {first}" if first == last else f"seeds {first} to {last}"
         with store.inputs() as inputs:
-            self.is_one_build = design.seed_count > 1 and inputs.repeats_parts(design.first_seed)
+            self.is_one_build = last > first and inputs.repeats_parts(first)
+        self.summary: dict[str, Any] = {"scenario": design.name, "seeds": [*design.seeds]}
+        self.summary["one_build"] = self.is_one_build
 
     @abstractmethod
     def findings(self) -> list[str]: ...
@@ -56,8 +59,8 @@ class Study(ABC):
 
     def _build_in_words(self) -> list[str]:
         return [
-            "Every seed has the same parts, so all this holds for that one build and says nothing "
-            "of others. For a new build on each seed, give --model and no parts_seed."
+            "The parts stay the same from seed to seed, so the intervals say nothing of other "
+            "builds. For a new one on each seed, give no parts_seed, and --model with start_from."
         ] * self.is_one_build
 
     def _learning_note(self, all_learned: object) -> str:

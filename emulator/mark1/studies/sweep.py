@@ -21,6 +21,7 @@ PLOTS = ("auto", "lines", "heat")
 EXAMPLE = "as in --vary pots.travel_s=1,3,12"
 USUAL = {"measure": "accuracy", "plot": "auto", "goal": None}
 USUAL_GOAL = 0.95
+Vary = Mapping[str, Iterable[Any]]
 
 
 class Grid(Design):
@@ -38,12 +39,7 @@ class Grid(Design):
 
     @classmethod
     def ask(
-        cls,
-        request: Request,
-        seed: int,
-        seeds: int,
-        vary: Mapping[str, Iterable[Any]],
-        **view: Any,
+        cls, request: Request, seed: int, seeds: int, vary: Vary, **view: Any
     ) -> tuple[Self, list[Variant]]:
         """`view` holds the measure, the plot and the goal."""
         varied = _checked(vary, [*request.overrides, *["model"] * (request.model is not None)])
@@ -109,12 +105,9 @@ def _checked_goal(measure: str, goal: Any) -> float:
 
 
 def check_view(measure: str, plot: str, key_count: int) -> None:
-    if measure not in MEASURES:
-        raise InputError(
-            f"{brief(measure)} is not a measure. {did_you_mean(str(measure), MEASURES)}"
-        )
-    if plot not in PLOTS:
-        raise InputError(f"{brief(plot)} is not a kind of plot. {did_you_mean(str(plot), PLOTS)}")
+    for given, known, kind in ((measure, MEASURES, "measure"), (plot, PLOTS, "kind of plot")):
+        if given not in known:
+            raise InputError(f"{brief(given)} is not a {kind}. {did_you_mean(str(given), known)}")
     if plot == "heat" and key_count < 2:
         raise InputError("A heat map needs two keys. Vary another, or plot lines.")
 
@@ -144,7 +137,7 @@ def _values_text(values: list[Any]) -> str:
     return bare if _parse_values(bare) == values else json.dumps(values, ensure_ascii=False)[1:-1]
 
 
-def _checked(vary: Mapping[str, Iterable[Any]], fixed: list[str]) -> dict[str, list[Any]]:
+def _checked(vary: Vary, fixed: list[str]) -> dict[str, list[Any]]:
     if not isinstance(vary, Mapping) or not vary:
         raise InputError(f"A sweep needs a key and its values, {EXAMPLE}.")
     varied = {}
@@ -154,9 +147,7 @@ def _checked(vary: Mapping[str, Iterable[Any]], fixed: list[str]) -> dict[str, l
         if key in fixed:
             raise InputError(f"{key} is both varied and fixed. Keep one of the two.")
         is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
-        values = (
-            [plain_value(x) for x in itertools.islice(given, MAX_POINTS + 1)] if is_list else []
-        )
+        values = [*map(plain_value, itertools.islice(given if is_list else (), MAX_POINTS + 1))]
         if not values:
             raise InputError(f"--vary {key} has no list of values. Give one, {EXAMPLE}.")
         varied[key] = values

@@ -4,21 +4,18 @@ import itertools
 import json
 import math
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from mark1.phrases import counted, percent
 from mark1.studies.folder import StudyFolder
 from mark1.studies.intervals import Estimate, estimate, share
-from mark1.studies.measures import FIGURES, MEASURES, NEED_A_TEACHER, value_of
+from mark1.studies.measures import FIGURES, MEASURES, is_taught, value_of
 from mark1.studies.study import Section, Study
 from mark1.studies.sweep import Grid
 from mark1.studies.table import Row, Table, is_number, label
 
-_WHOLE = ("learned_at_trial", "trials", "corrections")
 _PACE = ("operator.swap_s", "operator.read_after_s")
 _TRAVEL = ("pots.travel_s", "operator.reinforce_s")
 
@@ -35,34 +32,29 @@ class Sweep(Study):
         self.values = {key: [_cell(value) for value in values] for key, values in design.vary}
         self.keys = list(self.values)
         places = [{key: _cell(value) for key, value in point.items()} for point in design.points()]
-        figures = np.zeros((len(places), design.seed_count, len(FIGURES)))
-        for task, result in store.results(self._release):
-            seed, _, index = task.split()
-            figures[int(index), int(seed) - design.first_seed] = [result[x] for x in FIGURES]
+        done = {task: [run[x] for x in FIGURES] for task, run in store.results(self._release)}
         self.runs = Table(
-            place | {"seed": seed} | _typed(run)
-            for place, runs in zip(places, figures, strict=True)
-            for seed, run in zip(design.seeds, runs, strict=True)
+            place | {"seed": seed} | dict(zip(FIGURES, done[f"{seed} point {index}"], strict=True))
+            for index, place in enumerate(places)
+            for seed in design.seeds
         )
-        self.points = Table(
-            self._point(place, [*map(_typed, runs)])
-            for place, runs in zip(places, figures, strict=True)
-        )
+        self.points = Table(map(self._point, places, self.runs_by_point()))
         self.limits = Table(map(self._limit, self._lines()))
         model = f" on {design.model}" if design.model else ""
-        self.title = f"{design.name}{model}: {' by '.join(self.keys)}, {design.seeds_in_words()}"
+        self.title = f"{design.name}{model}: {' by '.join(self.keys)}, {self._seeds}"
         goal = percent(design.goal) if self.judged.is_share else self.judged.text(design.goal)
         self.goal_text = f"{goal} or {'less' if design.is_ceiling else 'more'}"
-        self.summary = {
-            "scenario": design.name,
-            "seeds": list(design.seeds),
-            "one_build": self.is_one_build,
+        self.summary |= {
             "vary": dict(design.vary),
             "goal": design.goal,
             "goal_measure": design.judged,
             "points": list(self.points),
             "limits": list(self.limits),
         }
+
+    def runs_by_point(self) -> Iterator[list[Row]]:
+        runs = iter(self.runs)
+        return iter(lambda: [*itertools.islice(runs, self.design.seed_count)], [])
 
     def estimate(self, name: str, runs: list[Row]) -> Estimate:
         """A measure's mean over one point's runs, with its interval."""
@@ -94,16 +86,18 @@ class Sweep(Study):
                 | self._extremes_in_words(limit)
                 for line, limit in zip(self._lines(), self.limits, strict=True)
             )
-            sections.append(
-                Section(f"{self.judged.title}: where it is {self.goal_text}", Table(rows))
-            )
+            title = f"{self.judged.title}: where it is {self.goal_text}"
+            sections.append(Section(title, Table(rows)))
         return sections
 
     def findings(self) -> list[str]:
-        name, goal = self.design.judged, self.design.goal
-        low, high = (f"{self.mean_text(p, name)} ({self.place(p)})" for p in self.extremes())
+        name = self.design.judged
+        low, high = (
+            f"{self.mean_text(p, name)} ({', '.join(f'{k} = {label(p[k])}' for k in self.keys)})"
+            for p in self.extremes()
+        )
         found = [f"{self.judged.title}: from {low} to {high}."]
-        if not np.ptp(self.points[name]):
+        if len({*self.points[name]}) == 1:
             found = [f"{self.judged.title}: {self.mean_text(self.points[0], name)} at every point."]
         passing = [point for point in self.points if point["meets_goal"]]
         where = f"at {len(passing):,} of {counted(len(self.points), 'point')}."
@@ -112,10 +106,8 @@ class Sweep(Study):
             where = f"with {self.keys[0]} = {self._passing(self.points)}."
             where += "".join(f" {title}: {amount}." for title, amount in extremes)
         found.append(f"It is {self.goal_text} {where}")
-        ends = Table(passing, [f"{name}_low", f"{name}_high"])
-        unsure = sum(
-            ends[f"{name}_high"] > goal if self.design.is_ceiling else ends[f"{name}_low"] < goal
-        )
+        worst = f"{name}_{'high' if self.design.is_ceiling else 'low'}"
+        unsure = sum(point[worst] is None or not self._meets(point[worst]) for point in passing)
         if self.design.seed_count == 1:
             found.append("One seed cannot tell a difference from noise: use more seeds.")
         elif unsure:
@@ -123,9 +115,6 @@ class Sweep(Study):
         if never := (taught := self._learned()).count(False):
             found.append(f"{never:,} of {counted(len(taught), 'run')} never learned.")
         return found + self._build_in_words()
-
-    def place(self, point: Row) -> str:
-        return ", ".join(f"{key} = {label(point[key])}" for key in self.keys)
 
     def _point(self, place: Row, runs: list[Row]) -> Row:
         design, point = self.design, dict(place)
@@ -135,12 +124,14 @@ class Sweep(Study):
             else:
                 point[name] = statistics.mean(value_of(name, run) for run in runs)
         name = design.judged
-        meets = point[name] <= design.goal if design.is_ceiling else point[name] >= design.goal
         counts = self._applies(point, name) and not _is_lower_bound(point, name)
-        return point | {"meets_goal": meets and counts}
+        return point | {"meets_goal": counts and self._meets(point[name])}
+
+    def _meets(self, value: float) -> bool:
+        return value <= self.design.goal if self.design.is_ceiling else value >= self.design.goal
 
     def _applies(self, point: Row, name: str) -> bool:
-        return self.design.has_teacher(point) or not name.startswith(NEED_A_TEACHER)
+        return self.design.has_teacher(point) or not is_taught(name)
 
     def _learned(self) -> list[bool]:
         """Whether each run that had a teacher learned."""
@@ -214,12 +205,3 @@ def _interval_text(point: Row, name: str) -> str:
 
 def _cell(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
-
-
-def _typed(numbers: NDArray[np.float64]) -> Row:
-    """A run's figures, which were held as floats, as they were given."""
-    run: Row = {
-        name: None if math.isnan(number) else int(number) if name in _WHOLE else number
-        for name, number in zip(FIGURES, numbers.tolist(), strict=True)
-    }
-    return run | {"learned": bool(run["learned"])}

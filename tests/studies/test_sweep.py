@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import mark1
 from mark1.runs.arguments import value_text
@@ -47,6 +48,38 @@ def test_the_command_writes_a_tidy_csv_and_finds_the_limit(cli):
     assert ideal["most_cards_per_s"] > analog["most_cards_per_s"]
     assert "0.3 to 1" in cli("resume", "s").out
     assert Path("s/sweep.png").stat().st_size
+
+
+def alphabet(**options):
+    keys = {"training.stop": "clean_pass"}
+    return mark1.sweep("alphabet", {"a_units.count": [32, 256]}, seeds=8, overrides=keys, **options)
+
+
+def test_the_goal_applies_to_the_measure():
+    study = alphabet(measure="learned", goal=0.9)
+    few, many = study.points
+    assert few["learned"] < 0.9 <= few["accuracy"]
+    assert (study.limits[0]["lowest"], many["learned"]) == (256, 1)
+    for point in study.points:
+        expected = stats.binomtest(round(8 * point["learned"]), 8).proportion_ci()
+        assert (point["learned_low"], point["learned_high"]) == pytest.approx(tuple(expected))
+    axes = study.figure().axes[0]
+    band = axes.collections[0].get_paths()[0].vertices
+    assert band[band[:, 0] == 256, 1].min() == pytest.approx(many["learned_low"])
+    assert band[:, 1].max() == 1
+    assert max(tick for tick in axes.get_yticks() if tick <= axes.get_ylim()[1]) <= 1 + 1e-9
+
+
+def test_where_less_is_better_the_goal_is_a_most_that_a_lower_bound_cannot_meet():
+    study = alphabet(measure="learned_at_trial", goal=2000)
+    assert (study.points["learned_at_trial"] < 2000).all()
+    assert study.points["meets_goal"].tolist() == [False, True]
+    assert "2,000 or less with a_units.count = 256." in repr(study)
+
+
+def test_such_a_measure_with_no_goal_leaves_it_to_accuracy():
+    study = mark1.sweep("or", {"training.trials": [0, 500]}, seeds=1, measure="corrections")
+    assert (study.summary["goal_measure"], study.limits[0]["lowest"]) == ("accuracy", 500)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +130,7 @@ def test_a_value_written_for_the_command_line_reads_back(value):
         (["--vary", "pots.travel_s=1,2", "--plot", "heat"], "two keys"),
         (["--vary", "pots.travel_s=1,2", "--measure", "acuracy"], "Did you mean accuracy"),
         (["--vary", "pots.travel_s=1,2", "--goal", "95"], "from 0 to 1"),
+        (["--vary", "pots.travel_s=1,2", "--measure", "corrections", "--goal", "-1"], "0 or more"),
     ],
 )
 def test_bad_input_is_refused_before_anything_runs(cli, arguments, words):
@@ -120,6 +154,6 @@ def test_runs_with_no_teacher_are_not_said_to_have_failed_to_learn():
     vary = {"training.rule": ["corrective", "spontaneous"]}
     study = mark1.sweep("e-vs-x", vary, seeds=1, overrides=SHORT)
     assert [row["Learned"] for row in study.sections()[0].table] == ["0 of 1", "no teacher"]
-    assert "1 of 1 run made no clean pass." in study.findings()
+    assert "1 of 1 run never learned." in study.findings()
     untaught = mark1.sweep("spontaneous", {"pots.travel_s": [3]}, seeds=1, overrides=SHORT)
-    assert "clean pass" not in str(untaught)
+    assert "never learned" not in str(untaught)

@@ -5,7 +5,7 @@ import pytest
 
 import mark1
 from mark1.settings import EFFECTS
-from mark1.studies import diagnosis
+from mark1.studies import diagnose
 from support import random_cards
 
 SHORT = {"training.trials": 600}
@@ -68,6 +68,14 @@ def test_its_first_attempt_is_the_run_itself():
     assert (given.corrections, given.train_accuracy) == (run["corrections"], run["train_accuracy"])
 
 
+def test_a_deck_with_one_impossible_card_in_hundreds_is_not_called_learned():
+    images, labels = random_cards(200)
+    images[7] = images[2]
+    found = mark1.diagnose(cards=(images, labels), overrides={"training.trials": 8000})
+    assert found.attempts[0].train_accuracy >= 0.99
+    assert found.cause == "not_separable"
+
+
 def test_a_picture_with_two_labels_is_named():
     images, labels = random_cards(10)
     images[7] = images[2]
@@ -90,7 +98,7 @@ def test_a_memorised_deck_is_told_from_a_learned_task():
 
 
 def test_a_sampled_deck_says_so_and_keeps_its_card_numbers(monkeypatch):
-    monkeypatch.setattr(diagnosis, "MOST_SIGNALS", 512 * 20)
+    monkeypatch.setattr(diagnose, "MOST_SIGNALS", 512 * 20)
     images, _ = random_cards(1)
     found = mark1.diagnose(cards=(np.repeat(images, 90, axis=0), np.arange(90) // 45))
     assert "a sample of 20 cards" in str(found)
@@ -98,7 +106,7 @@ def test_a_sampled_deck_says_so_and_keeps_its_card_numbers(monkeypatch):
 
 
 def test_every_effect_is_one_suspects():
-    groups = {cause: names for cause, (_, names) in diagnosis.SUSPECTS.items()}
+    groups = {cause: names for cause, (_, names) in diagnose.SUSPECTS.items()}
     assert sorted(name for names in groups.values() for name in names) == sorted(EFFECTS)
     assert {"blur", "a_noise"} < {*groups["front_end"]}
     assert {"backlash", "amplifier_rails"} < {*groups["back_end"]}

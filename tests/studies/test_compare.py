@@ -8,7 +8,7 @@ from scipy import stats
 
 import mark1
 from mark1.runs import Session, prepare, train
-from mark1.studies import attribution
+from mark1.studies import compare_effects
 from support import random_cards
 
 SMALL = {"training.trials": 300, "training.curve_cards": 10}
@@ -111,16 +111,59 @@ def test_a_planted_cause_ranks_first(cause, planted):
     assert sorted(row["name"] for row in effects) == sorted(mark1.settings.EFFECTS)
 
 
+def attributed(scenario, effects, seeds, trials):
+    keys = {"effects.all": False, "training.trials": trials, "training.curve_cards": 0}
+    keys |= {f"effects.{name}": True for name in effects}
+    return mark1.compare(scenario, seeds=seeds, attribute=True, overrides=keys, jobs=1)
+
+
+def test_effects_that_act_only_together_are_reported_together():
+    lags = {"cell_lag", "s_relay_lag", "a_relay_lag"}
+    study = attributed("hasty-operator", {*lags, "s_hysteresis", "backlash"}, 6, 600)
+    assert {row["name"] for row in study.effects if row["verdict"] == "harms together"} >= lags
+    (finding,) = (text for text in study.findings() if "most damage" in text)
+    assert "only together" in finding
+    assert all(name in finding for name in lags)
+
+
+def test_damage_is_the_largest_loss_that_an_effect_causes():
+    study = attributed("saturation", ["end_stops"], 5, 600)
+    lost = -study.summary["accuracy_difference"]["mean"]
+    more_mistakes = study.summary["differences"]["mistake_rate"]["mean"]
+    assert study.effects[0]["damage"] == pytest.approx(max(lost, more_mistakes))
+    assert f"costs {100 * lost:.1f} points of accuracy" in " ".join(study.findings())
+
+
+def test_when_nothing_harms_nothing_is_ranked():
+    study = attributed("e-vs-x", ["motor_lag", "asymmetry", "key_jitter", "speed_spread"], 4, 1000)
+    assert study.effects["mistakes_recovered"].any()
+    assert {*study.effects["verdict"]} == {"within noise"}
+    assert "No effect is shown to harm" in repr(study)
+    assert not any(name in repr(study) for name in study.effects["name"])
+    assert not study.effects_figure().axes
+
+
+def test_an_effects_interval_allows_for_all_the_others():
+    gaps = np.array([0.02, 0.03, 0.01, 0.04, 0.03])
+    plain = [{"accuracy": 1, "mistake_rate": 0}] * 5
+    runs = {"ideal": plain, "analog": plain, "without": plain}
+    runs["alone"] = [{"accuracy": 1 - gap, "mistake_rate": 0} for gap in gaps]
+    one, many = (compare_effects.weigh("blur", runs, count, True) for count in (1, 30))
+    assert (one["verdict"], many["verdict"]) == ("harms", "within noise")
+    expected = stats.ttest_1samp(gaps, 0).confidence_interval(1 - 0.05 / (30 * 4))
+    assert (many["alone_low"], many["alone_high"]) == pytest.approx(tuple(expected))
+
+
 @pytest.mark.parametrize("model", ["mark1", "direct"])
 def test_effects_that_are_skipped_change_nothing(model):
     overrides = {"training.trials": 150, "training.curve_cards": 0, "camera.blur_cells": 0}
     setup, _ = prepare("dim-light", model=model, overrides=overrides)
-    idle = attribution.sort_effects(setup)[1]
+    idle = compare_effects.sort_effects(setup)[1]
     assert {"blur", "key_jitter", "lamp_level"} <= set(idle)
     for way, base in (("without", setup), ("alone", setup.ideal_twin())):
         expected = train(Session(base)).trial_rows
         for name in idle:
-            found = train(Session(attribution.changed(setup, way, name))).trial_rows
+            found = train(Session(compare_effects.changed(setup, way, name))).trial_rows
             np.testing.assert_array_equal(found, expected, name)
 
 
@@ -129,7 +172,7 @@ def test_an_effect_that_an_event_wakes_is_not_skipped(tmp_path):
         '[[events]]\nat_trial = 5\naction = "set"\nvalues = { "lamps.volts" = 80 }'
     )
     setup, _ = prepare(tmp_path / "dim.toml", cards=random_cards(4))
-    assert "lamp_level" in attribution.sort_effects(setup)[0]
+    assert "lamp_level" in compare_effects.sort_effects(setup)[0]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +196,7 @@ def test_bad_input_is_refused_and_leaves_nothing(cli, arguments, words):
     assert sorted(map(str, Path().rglob("*"))) == ["taken", "taken/notes"]
 
 
-def test_with_no_teacher_nothing_is_said_of_clean_passes():
+def test_with_no_teacher_nothing_is_said_of_learning():
     text = repr(mark1.compare("spontaneous", seeds=1, overrides=SMALL))
     assert "Accuracy" in text
     assert "learn" not in text
