@@ -74,6 +74,7 @@ def test_where_less_is_better_the_goal_is_a_most_that_a_lower_bound_cannot_meet(
     study = alphabet(measure="learned_at_trial", goal=2000)
     assert (study.points["learned_at_trial"] < 2000).all()
     assert study.points["meets_goal"].tolist() == [False, True]
+    assert study.points[0]["learned_at_trial_high"] is None
     assert "2,000 or less with a_units.count = 256." in repr(study)
 
 

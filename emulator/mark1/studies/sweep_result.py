@@ -123,6 +123,8 @@ class Sweep(Study):
                 point |= self.estimate(name, runs).columns(name)
             else:
                 point[name] = statistics.mean(value_of(name, run) for run in runs)
+        if _is_lower_bound(point, design.measure):
+            point[f"{design.measure}_high"] = None
         name = design.judged
         counts = self._applies(point, name) and not _is_lower_bound(point, name)
         return point | {"meets_goal": counts and self._meets(point[name])}
@@ -198,9 +200,9 @@ def _is_lower_bound(point: Row, name: str) -> bool:
 
 def _interval_text(point: Row, name: str) -> str:
     low, high, text = point[f"{name}_low"], point[f"{name}_high"], MEASURES[name].text
-    if high is None or low == high:
-        return "all alike"
-    return f"{'≥ ' * _is_lower_bound(point, name)}{text(low)} to {text(high)}"
+    if high is None:
+        return f"≥ {text(low)}"
+    return "all alike" if low == high else f"{text(low)} to {text(high)}"
 
 
 def _cell(value: Any) -> Any:
