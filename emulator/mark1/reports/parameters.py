@@ -8,7 +8,7 @@ from mark1.runs import Setup
 from mark1.settings import DESCRIPTIONS
 from mark1.settings.model import unit_of
 from mark1.settings.shipped import shipped
-from mark1.studies.sweeping import label
+from mark1.studies.table import label
 
 
 class Listed(NamedTuple):

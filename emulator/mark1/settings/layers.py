@@ -106,6 +106,11 @@ def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     }
 
 
+def absent(value: Any) -> Parameter:
+    """A key that a model or a stored run lacks, since it was written before there was one."""
+    return Parameter(value, "assumed", "Not given, so its physics is left out", "mark1.toml")
+
+
 def _chosen(parameters: Parameters) -> list[str]:
     """Keys from `--set`, then from the user's files, then from a shipped scenario."""
     ranks = {path.name: 3 for path in (*shipped("model").values(), *shipped("part").values())}

@@ -1,0 +1,199 @@
+"""A finished comparison: the paired differences, where the pairs part, and what is to blame."""
+
+import shlex
+import statistics
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mark1.errors import brief
+from mark1.phrases import counted
+from mark1.studies import compare_effects
+from mark1.studies.compare import SIDES, Pairs
+from mark1.studies.folder import StudyFolder
+from mark1.studies.intervals import ANY, paired, paired_shares, share
+from mark1.studies.measures import FIGURES, MEASURES, is_taught, points_text, share_text, value_of
+from mark1.studies.study import Section, Study
+from mark1.studies.table import Row, Table
+
+
+class Comparison(Study):
+    """Differences are analog minus ideal, seed by seed.
+
+    `differences` has a row for each measure, `partings` for each seed, and `effects` for each
+    effect, worst first. `curves` holds each side's learning curves, seed by seed.
+    """
+
+    def __init__(self, design: Pairs, store: StudyFolder, folder: Path | None) -> None:
+        super().__init__(design, store, folder)
+        self.design, self.model = design, design.models[1]
+        self._other = "its ideal twin" if design.is_twin else design.models[0]
+        # What to call the ideal side and the analog side.
+        self.names = self._other.removeprefix("its "), self.model
+        self.title = f"{design.name}: {self.model} against {self._other}, paired on {self._seeds}"
+        results = {task: _compact(result) for task, result in store.results(self._release)}
+        pairs = [results[f"{seed} pair"] for seed in design.seeds]
+        self._sides = [[pair["runs"][side] for pair in pairs] for side in (0, 1)]
+        self.samples = self._samples(*self._sides)
+        self._same_cords = all(pair["same_cords"] for pair in pairs)
+        self.curves = {name: [pair["curves"][i] for pair in pairs] for i, name in enumerate(SIDES)}
+        self.weights: dict[str, Any] = pairs[0]["weights"]
+        self.runs = Table(
+            {"seed": seed, "side": side, "model": model} | {name: run[name] for name in FIGURES}
+            for seed, pair in zip(design.seeds, pairs, strict=True)
+            for side, model, run in zip(SIDES, design.models, pair["runs"], strict=True)
+        )
+        self.partings = Table(map(_parting_row, design.seeds, pairs))
+        # The first seed whose machines answer differently, and the first trial that shows it.
+        self.parting = next((row for row in self.partings if row["trial"] is not None), None)
+        self.differences = Table(map(self._difference_row, MEASURES))
+        self.effects = None if design.effects is None else self._ranked(results)
+        for side, runs in zip(SIDES, self._sides, strict=True):
+            means = {name: _mean(name, runs) for name in (*FIGURES, "wall_time_s")}
+            self.summary[side] = means | {"never_learned": sum(not run["learned"] for run in runs)}
+        self.summary |= {
+            "models": dict(zip(SIDES, design.models, strict=True)),
+            "accuracy_difference": {k: self.differences[0][k] for k in ("mean", "low", "high")},
+            "differences": {row.pop("measure"): row for row in self.differences},
+            "parting": self.parting and self.parting | {"commands": self.commands()},
+        } | ({} if self.effects is None else {"effects": [*self.effects]})
+
+    def kept_runs(self) -> list[Path]:
+        """The run folders of the pair that parts first, the ideal one first."""
+        if not (self.folder and self.parting):
+            return []
+        return [self.folder / f"{side}-seed-{self.parting['seed']}" for side in SIDES]
+
+    def commands(self) -> list[str]:
+        trial = "--trial", str((self.parting or {}).get("trial"))
+        return [shlex.join(["mark1", "explain", str(path), *trial]) for path in self.kept_runs()]
+
+    def tables(self) -> dict[str, Table]:
+        tables = {"runs": self.runs, "differences": self.differences, "partings": self.partings}
+        return tables if self.effects is None else tables | {"effects": self.effects}
+
+    def sections(self) -> list[Section]:
+        taught, note = self.design.has_teacher, "Differences in shares are in percentage points."
+        note += f" {self._learning_note(self.runs['learned'].all())}" * taught
+        rows = (row for row in self.differences if taught or not is_taught(row["measure"]))
+        gaps = Section("Paired differences", Table(map(self._in_words, rows)), note)
+        return [gaps, *compare_effects.sections(self.effects, taught)]
+
+    def findings(self) -> list[str]:
+        found = [self.headline(), *[self._learning()] * self.design.has_teacher]
+        found += self._build_in_words()
+        if not self._same_cords:
+            found.append("The two models are built differently, so they cannot share their cords.")
+        if self.effects is not None:
+            gaps, taught = self.summary["differences"], self.design.has_teacher
+            is_worse = gaps["accuracy"]["high"] < 0 or (taught and gaps["mistake_rate"]["low"] > 0)
+            found += compare_effects.findings(self.effects, taught, is_worse)
+        return [*found, self._parting_in_words()]
+
+    def headline(self) -> str:
+        row = self.differences[0]
+        ideal, analog = (share_text(row[side]) for side in SIDES)
+        scores = f"{self.model} scores {analog} and {self._other} {ideal}"
+        if self.design.seed_count == 1:
+            return f"{scores}. One seed cannot tell a difference from noise: use more seeds."
+        if self.samples == 1:
+            return f"{scores}. The seeds all repeat one pair of runs, so there is no interval."
+        if row["low"] == row["high"] == 0:
+            return f"{scores}, alike on every seed. Any difference is within noise."
+        gap = f"{points_text(row['mean'])} points"
+        if len({*self._gaps("accuracy")}) == 1:
+            few = ", but so few seeds may tie by chance" * row["within_noise"]
+            return f"{scores}. The difference is {gap} on every seed{few}."
+        interval = f"95% interval {points_text(row['low'])} to {points_text(row['high'])}"
+        verdict = "within noise" if row["within_noise"] else "more than noise"
+        return f"{scores}. The difference, {gap} ({interval}), is {verdict}."
+
+    def _learning(self) -> str:
+        def count(runs: list[Row]) -> str:
+            _, low, high = share([run["learned"] for run in runs[: self.samples]])
+            interval = f" (95% interval {low:.0%} to {high:.0%})" * (self.samples > 1)
+            return f"{sum(run['learned'] for run in runs):,}{interval}"
+
+        ideal, analog = map(count, self._sides)
+        seeds, other, model = counted(self.design.seed_count, "seed"), self._other, self.model
+        return f"Of {seeds}, {model} learned the deck on {analog} and {other} on {ideal}."
+
+    def _parting_in_words(self) -> str:
+        if not (parting := self.parting):
+            return "No pair parts ways: the lamps agree at every trial that both machines ran."
+        trials = [row["trial"] for row in self.partings if row["trial"] is not None]
+        usual = f", typically at trial {statistics.median_low(trials):,}" * (len(trials) > 1)
+        return (
+            f"The lamps come to differ in {len(trials):,} of "
+            f"{counted(self.design.seed_count, 'pair')}{usual}. Seed {parting['seed']} parts at "
+            f"trial {parting['trial']}: shown {brief(parting['label'])}, {self._other} answers "
+            f"{brief(parting['ideal_answer'])} and {self.model} {brief(parting['analog_answer'])}. "
+            + ("To see why:" if self.folder else "Pass out= to keep this pair for `explain`.")
+        )
+
+    def _gaps(self, name: str) -> list[float]:
+        pairs = [*zip(*self._sides, strict=True)][: self.samples]
+        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs]
+
+    def _difference_row(self, name: str) -> Row:
+        gaps, bounds = self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY
+        found = paired_shares(gaps) if name == "learned" and gaps[1:] else paired(gaps, bounds)
+        means = {side: _mean(name, runs) for side, runs in zip(SIDES, self._sides, strict=True)}
+        return {"measure": name, **means, **found.as_dict(), "within_noise": found.is_within_noise}
+
+    def _in_words(self, row: Row) -> Row:
+        measure = MEASURES[row["measure"]]
+        cut = [sum(run[row["measure"]] is None for run in runs) for runs in self._sides]
+        ideal, analog = (
+            "≥ " * bool(count) + measure.text(row[side])
+            for side, count in zip(SIDES, cut, strict=True)
+        )
+        gap, interval = measure.signed(row["mean"]), ""
+        verdict = "higher" if row["mean"] > 0 else "lower"
+        if row["within_noise"]:
+            verdict = "within noise"
+        elif cut[row["mean"] < 0]:  # The side that seems quicker has runs that never learned.
+            verdict = "not known"
+        if any(cut) and not all(cut):
+            gap = ("≥ " if cut[1] else "≤ ") + gap
+        if min(cut) == self.design.seed_count:
+            gap, verdict = "", "neither learned"
+        elif self.samples == 1:
+            verdict = "one pair cannot tell"
+        elif row["measure"] != "learned" and len({*self._gaps(row["measure"])}) == 1:
+            interval, verdict = "all alike", verdict if row["mean"] else "the same"
+        else:
+            interval = f"{measure.signed(row['low'])} to {measure.signed(row['high'])}"
+        # A trailing space keeps a model's name from colliding with another heading.
+        sides = {f"{name} ": text for name, text in zip(self.names, (ideal, analog), strict=True)}
+        rest = {"Difference": gap, "95% interval": interval, "Verdict": verdict}
+        return {"Measure": measure.title, **sides, **rest}
+
+    def _ranked(self, results: dict[str, Row]) -> Table:
+        design, rows = self.design, []
+        acting, seeds = design.effects or (), design.seeds[: self.samples]
+        for name in acting + design.idle:
+            runs = {side: own[: self.samples] for side, own in zip(SIDES, self._sides, strict=True)}
+            for way, side in zip(compare_effects.WAYS, SIDES, strict=True):
+                tasks = (f"{seed} {way} {name}" for seed in seeds)
+                runs[way] = [results[task] for task in tasks] if name in acting else runs[side]
+            rows.append(compare_effects.weigh(name, runs, len(acting), design.has_teacher))
+        return compare_effects.ranked(rows)
+
+
+def _compact(result: Row) -> Row:
+    """A journal's result, in little memory: a study may have 100,000."""
+    if "curves" in result:
+        return result | {"curves": [*map(np.array, result["curves"])]}
+    return {name: result[name] for name in ("accuracy", "mistake_rate")}
+
+
+def _mean(name: str, runs: list[dict[str, Any]]) -> float:
+    return statistics.mean(value_of(name, run) for run in runs)
+
+
+def _parting_row(seed: int, pair: Row) -> Row:
+    found = pair["parting"] or {"trial": None, "label": None, "answers": (None, None)}
+    answers = {f"{side}_answer": text for side, text in zip(SIDES, found["answers"], strict=True)}
+    return {"seed": seed, "trial": found["trial"], "label": found["label"], **answers}
