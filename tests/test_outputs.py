@@ -9,6 +9,7 @@ from PIL import Image
 
 import mark1
 from mark1 import InputError
+from mark1.cards import build_deck, write_deck
 from mark1.files import check_output
 
 SHORT = {"training.trials": 20, "training.curve_cards": 0, "a_units.count": 16}
@@ -70,6 +71,13 @@ def test_snapshots_that_were_moved_to_another_disk_are_still_the_runs(cli, run):
     assert "is part of a run" in cli("trace", run, "--out", "run/snapshots/0.npz").err
 
 
+def test_tables_and_decks_keep_out_too(stored, run):
+    with pytest.raises(InputError, match="is part of a run"):
+        mark1.resume(stored / "sweep").runs.to_csv(run / "trials.csv")
+    with pytest.raises(InputError, match="is part of a run"):
+        write_deck(build_deck({"kind": "left-right"}), run / "inputs.npz")
+
+
 def test_a_new_run_cannot_go_among_the_snapshots(cli, run):
     assert "is part of a run" in cli("run", "xor", "--out", "run/snapshots/00000007.npz").err
 
@@ -92,6 +100,8 @@ def test_a_sheet_does_not_replace_one_of_its_cards(cli, link):
         link(out, out := "sheet.png")
     before = contents("deck")
     assert "would replace the input" in cli("cards", "--cards", "deck", "--out", out).err
+    with pytest.raises(InputError, match="would replace the input"):
+        mark1.contact_sheet(cards="deck", out=out)
     assert contents("deck") == before
 
 

@@ -11,9 +11,8 @@ from mark1.errors import InputError as InputError
 if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
+    from mark1.api.explain import explain as explain
     from mark1.api.front_panel import panel as panel
-    from mark1.api.inspecting import explain as explain
-    from mark1.api.inspecting import trace as trace
     from mark1.api.netlisting import netlist as netlist
     from mark1.api.own_parts import curves as curves
     from mark1.api.own_parts import fit as fit
@@ -25,12 +24,14 @@ if TYPE_CHECKING:
     from mark1.api.reporting import report as report
     from mark1.api.result import Result as Result
     from mark1.api.running import load as load
+    from mark1.api.running import part_of_circuit as part_of_circuit
     from mark1.api.running import run as run
     from mark1.api.study_results import Comparison as Comparison
     from mark1.api.study_results import Sweep as Sweep
     from mark1.api.studying import compare as compare
     from mark1.api.studying import resume as resume
     from mark1.api.studying import sweep as sweep
+    from mark1.api.trace import trace as trace
 
 _HOMES = {
     "list_shipped": "catalogue",
@@ -44,8 +45,9 @@ _HOMES = {
     "Result": "result",
     "load": "running",
     "run": "running",
-    "trace": "inspecting",
-    "explain": "inspecting",
+    "part_of_circuit": "running",
+    "trace": "trace",
+    "explain": "explain",
     "netlist": "netlisting",
     "curves": "own_parts",
     "fit": "own_parts",

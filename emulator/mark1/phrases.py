@@ -50,7 +50,9 @@ def headline(summary: Mapping[str, Any]) -> str:
     if trials == 0:
         learning = f"Knew the deck from the start{lost}"
     elif trials is not None:
-        learning = f"Learned in {counted(trials, 'trial')}, {duration(time_s)} of machine time{lost}"
+        learning = (
+            f"Learned in {counted(trials, 'trial')}, {duration(time_s)} of machine time{lost}"
+        )
     elif summary["trials"]:
         trials, time_s = summary["trials"], summary["machine_time_s"]
         learning = f"Not learned in {counted(trials, 'trial')}, {duration(time_s)} of machine time"

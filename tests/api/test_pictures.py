@@ -9,7 +9,7 @@ from PIL import Image
 
 import mark1
 from mark1.cards import write_deck
-from mark1.runs import prepare
+from mark1.runs import build_machine, prepare
 from mark1.studies.seeing import retina_signals
 
 QUICK = {"training.curve_cards": 0}
@@ -76,7 +76,7 @@ def test_a_folder_cannot_stand_in_for_the_users_laws(tmp_path):
 def seen(scenario, **arguments):
     setup, _ = prepare(scenario, **arguments)
     images = setup.decks[0].training.images
-    return images, retina_signals(setup.build_machine(), images, 0)
+    return images, retina_signals(build_machine(setup), images, 0)
 
 
 def test_the_cells_see_the_card_unless_the_circuit_spoils_it():

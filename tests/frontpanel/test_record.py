@@ -16,7 +16,8 @@ from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.saving import rescue_run, save_run
 from mark1.frontpanel.scope import Part, scope_view
-from mark1.runs import Replay, RunFolder, Session
+from mark1.runs import Replay, Session
+from mark1.store import RunFolder
 
 EVENTFUL = """
 cards = { kind = "left-right", count = 12 }

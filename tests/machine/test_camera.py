@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from mark1.machine import Machine
-from mark1.machine.plugboard import random_plugboard
+from mark1.plugboard import random_plugboard
 from mark1.settings import load_scenario
 
 WHITE = np.full((20, 20), 255, np.uint8)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mark1.machine import Machine, faults
-from mark1.machine.plugboard import random_plugboard
+from mark1.plugboard import random_plugboard
 from mark1.settings import load_scenario
 from support import random_cards
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mark1.machine.plugboard import random_plugboard
+from mark1.plugboard import random_plugboard
 from mark1.settings import load_scenario
 
 

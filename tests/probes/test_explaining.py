@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.probes.path import choose_path
-from mark1.runs import RunFolder, Session, prepare, train
+from mark1.explanation.path import choose_path
+from mark1.runs import Session, prepare, train
 from mark1.settings import Event
+from mark1.store import RunFolder
 from support import random_cards
 
 CARDS = random_cards(8, labels=3, lit=0.4)

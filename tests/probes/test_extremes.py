@@ -10,7 +10,8 @@ from hypothesis import given, settings
 
 import mark1
 from mark1.probes import Recorder
-from mark1.runs import RunFolder, Session, train
+from mark1.runs import Session, train
+from mark1.store import RunFolder
 from runs.test_properties import setups
 
 

@@ -8,7 +8,7 @@ from scipy.integrate import solve_ivp
 
 from mark1.machine import faults
 from mark1.probes import Recorder
-from mark1.probes.replaying import phase_times
+from mark1.probes.trace import phase_times
 from mark1.runs import Session, prepare
 from support import random_cards
 

@@ -10,8 +10,9 @@ import mark1
 from mark1 import InputError
 from mark1.api.running import resume_run
 from mark1.probes import probing, sizing, tape
-from mark1.runs import RunFolder, Session, prepare, storage, train
+from mark1.runs import Session, prepare, train
 from mark1.runs.schedule import SCRIPT
+from mark1.store import RunFolder, layout
 
 SCENARIO = """
 probes = ["r[0].*", "operator.phase"]
@@ -159,7 +160,7 @@ def test_a_replay_that_parts_from_the_stored_run_shows_nothing(stored, tmp_path)
     file = folder / "snapshots/00000040.npz"
     arrays = dict(np.load(file))
     arrays["trials"]["r0_volts"][13] += 0.01
-    storage.write_arrays(file, arrays)
+    layout.write_arrays(file, arrays)
     for inspect in (mark1.trace, mark1.explain):
         with pytest.raises(InputError, match="does not match the stored run at trial 33"):
             inspect(folder, trial=33, out=tmp_path / "never.png")

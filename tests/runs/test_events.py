@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.machine import faults
 from mark1.clock import ticks
-from mark1.runs import prepare
-from mark1.runs.scoring import read_cards
+from mark1.machine import faults
+from mark1.runs import build_machine, prepare
+from mark1.runs.testing import read_cards
 
 HEAD = """
 [cards]
@@ -157,7 +157,7 @@ def test_a_users_process_does_what_the_same_event_does(scenario):
 
 @pytest.mark.parametrize("parts", [[1.5], ["a"], np.arange(512) < 3, -1])
 def test_parts_that_are_no_numbers_of_parts_are_refused(parts):
-    machine = prepare("e-vs-x")[0].build_machine()
+    machine = build_machine(prepare("e-vs-x")[0])
     with pytest.raises(mark1.InputError, match="Give each as an A-unit's number"):
         faults.damage(machine, "pull_a_units", parts)
 

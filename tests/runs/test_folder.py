@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.runs import Replay, RunFolder, Session, prepare, storage, train
+from mark1.runs import Replay, Session, prepare, train
 from mark1.runs.training import load, resume
+from mark1.store import RunFolder, layout
 from support import random_cards
 
 EVENTFUL = """
@@ -176,7 +177,7 @@ DAMAGE = {
     "summary.json is damaged": lambda f: (f / "summary.json").write_text("[]"),
     "00000100.npz is damaged: it is missing": lambda f: (f / "snapshots/00000100.npz").unlink(),
     "00000250.npz is damaged: it is missing": lambda f: (f / "snapshots/00000250.npz").unlink(),
-    "belongs to another run": lambda f: storage.write_arrays(f / "machine.npz", {}),
+    "belongs to another run": lambda f: layout.write_arrays(f / "machine.npz", {}),
     "is not a run folder": lambda f: (f / "run.json").unlink(),
 }
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.runs import Replay, RunFolder
+from mark1.runs import Replay
+from mark1.store import RunFolder
 
 STORED = Path(__file__).with_name("format-1")
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import mark1
 from mark1.runs import prepare
-from mark1.runs.arguments import blames_overrides
 from mark1.settings import DESCRIPTIONS, EFFECTS, load_scenario
 from mark1.settings.scenario import parse_assignments
 from mark1.settings.shipped import shipped
@@ -165,7 +164,7 @@ def test_an_event_is_blamed_only_for_its_own_key(write):
 def test_an_override_of_the_scenario_is_not_blamed_on_its_file(key, place):
     overrides = {key: 8 if key == "cells.rows" else -1}
     with pytest.raises(mark1.InputError, match=f"^{place}: "):
-        blames_overrides(prepare)("e-vs-x", overrides=overrides)
+        prepare("e-vs-x", overrides=overrides)
 
 
 def test_values_on_the_command_line():

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from mark1.files import check_output, written_whole
-from mark1.runs import RunFolder
 from mark1.settings import Name
 from mark1.spice import Agreement, Trial, compare, netlist_text, solve, stored_trial
+from mark1.store import RunFolder
 
 SUFFIXES = (".cir", ".sp", ".spice", ".net", ".ckt")
 

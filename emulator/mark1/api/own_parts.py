@@ -13,7 +13,7 @@ from mark1.parts import part_card
 from mark1.parts.bench import Curve, measure_parts
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
 from mark1.parts.readings import Readings, read_readings
-from mark1.runs.preparing import checked_seed, plug_cords
+from mark1.runs.preparation import checked_seed, plug_cords
 from mark1.settings import Name, Parameters, load_scenario
 from mark1.tables import MAX_ROWS
 
@@ -74,7 +74,8 @@ def curves(
 ) -> Curves:
     """Measure a model's parts as for a data sheet. `out` names a figure to write."""
     loaded, seed = load_scenario(None, model, overrides), checked_seed(seed)
-    found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), seed))
+    build = seed if loaded.header.parts_seed is None else loaded.header.parts_seed
+    found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), build))
     found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
     if out is not None:
         from mark1.figures.style import save_figure

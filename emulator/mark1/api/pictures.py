@@ -17,8 +17,9 @@ from mark1.cards.deck_files import Pictures
 from mark1.errors import InputError
 from mark1.files import check_output
 from mark1.machine.cord_list import cord_rows, write_cord_list
-from mark1.runs import Outcome, RunFolder, prepare, training
+from mark1.runs import Outcome, build_machine, prepare
 from mark1.settings import Name
+from mark1.store import RunFolder
 from mark1.studies.classifying import Answers, last_deck, show_pictures
 from mark1.studies.seeing import retina_signals
 
@@ -45,7 +46,7 @@ def classify(
                 f"{folder.path}: the run used your own laws, which a run folder cannot hold. "
                 "From Python, pass the result of mark1.run to mark1.classify."
             )
-        run = training.load(folder)
+        run = folder.results(Outcome)
     shape, treatment = run.setup.settings.shape, last_deck(run).treatment
     return show_pictures(run, *_as_cards(pictures, labels, shape, treatment))
 
@@ -68,7 +69,7 @@ def contact_sheet(
 
     setup, _ = prepare(scenario, cards=cards, model=model, seed=seed, overrides=overrides)
     deck = setup.decks[0].training
-    seen = partial(retina_signals, setup.build_machine(), seed=setup.seed)
+    seen = partial(retina_signals, build_machine(setup), seed=setup.seed)
     name = Path(cards).resolve().name if isinstance(cards, str | os.PathLike) else setup.name
     figure = draw(deck, seen, title=f"{name} on {setup.model}, seed {setup.seed}")
     if out is not None:

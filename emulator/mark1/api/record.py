@@ -10,8 +10,8 @@ from mark1.api.study_results import load_drawing
 from mark1.cards import CardSource
 from mark1.errors import whole_number
 from mark1.runs import prepare
-from mark1.runs.places import claim_folder
 from mark1.settings import Name
+from mark1.store.places import claim_folder
 from mark1.studies.history import MAX_SEEDS, Rerun, rerun
 from mark1.studies.parallel import check_jobs
 

@@ -9,9 +9,9 @@ from mark1.errors import InputError
 from mark1.files import check_output, numbered, written_whole
 from mark1.reports.contents import run_contents, study_contents
 from mark1.reports.page import page_html
-from mark1.runs import RunFolder
-from mark1.runs.places import claim_folder, resume_command
 from mark1.settings import Name
+from mark1.store import RunFolder
+from mark1.store.places import claim_folder, resume_command
 from mark1.studies.design import tasks_left
 from mark1.studies.folder import HEADER, INPUTS, StudyFolder, is_study
 

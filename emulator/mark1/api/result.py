@@ -1,19 +1,19 @@
 """A run's result, as users hold it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from mark1.api.traces import Traces
 from mark1.errors import InputError
 from mark1.phrases import accuracy_in_words, summary_lines
-from mark1.probes import Recording, probing
-from mark1.runs import Outcome, RunFolder
+from mark1.runs import Outcome
+from mark1.store import RunFolder
+from mark1.store.probes import probe_names, stored_recording
+from mark1.store.traces import Recording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(eq=False, repr=False)
 class Result(Outcome):
     """`twin` is the ideal twin's run, where the scenario asks for it."""
 
@@ -31,12 +31,12 @@ class Result(Outcome):
         """What the probes recorded: `probes["r[0].volts"].values`, or `probes.figure()`."""
         if self._recording is None:
             folder = RunFolder.open(self.folder) if self.folder else None
-            if folder is None or not probing.probe_names(folder):
+            if folder is None or not probe_names(folder):
                 raise InputError(
                     "This run had no probes. Run it with probes=[...], or replay a stored run "
                     "with mark1.trace."
                 )
-            self._recording = probing.stored_recording(folder)
+            self._recording = stored_recording(folder)
         return Traces(self._recording, self.setup.title)
 
     def figure(self) -> "Figure":

@@ -1,21 +1,24 @@
 """Training a machine, finishing an interrupted run, and opening a finished one."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mark1.api.progress import progress_bar
 from mark1.api.result import Result
+from mark1.arrays import Records
 from mark1.cards import CardSource
 from mark1.devices.compiling import Laws
-from mark1.errors import InputError, brief
-from mark1.machine import Machine
-from mark1.arrays import Records
-from mark1.machine.machine import Process
-from mark1.probes import probing, select
-from mark1.runs import Outcome, RunFolder, Session, prepare, train, training
-from mark1.runs.places import check_unused, resumable
+from mark1.errors import InputError
+from mark1.machine import Machine, Process
+from mark1.machine import part_of_circuit as part_of_circuit
+from mark1.probes.spool import Spool, has_mark
+from mark1.runs import Outcome, Session, prepare, train, training
 from mark1.settings import Name, Scenario
+from mark1.signals import select
+from mark1.store import RunFolder
+from mark1.store.places import check_unused, resumable
+from mark1.store.probes import is_pending, probe_names
 
 FIGURE, PROBES_FIGURE = "run.png", "probes.png"
 
@@ -39,26 +42,20 @@ def run(
     Nothing is written unless `out` names a run folder, or is True for a new one under runs/.
     `probes` names signals to record, beside the scenario's, in the result's `probes`.
     Each of `processes` is a generator function of the machine, which runs on its SimPy clock.
+    Tests run without them, but for those that are marked with `mark1.part_of_circuit`.
     `laws` replaces device laws by name.
     """
     named_folder = None if isinstance(out, bool) else out
     if named_folder is not None:
         check_unused(Path(named_folder))
-    setup, loaded = prepare(
-        scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
-    )
-    names, own_laws = _probe_names(loaded, probes), Laws(laws)
-    if names:
-        probing.check_probes(setup, names, own_laws, Path(named_folder or ".") if out else None)
-    session = Session(setup, laws=own_laws)
+    brings = ["laws"] * (laws is not None) + ["circuit"] * bool(processes)
+    given: dict[str, Any] = {"cards": cards, "test_cards": test_cards, "model": model, "seed": seed}
+    setup, loaded = prepare(scenario, **given, overrides=overrides, brings=brings)
+    names, session = _probe_names(loaded, probes), Session(setup, laws=Laws(laws))
     for process in processes:
-        if not isinstance(steps := process(session.machine), Generator):
-            raise InputError(
-                f"processes: {brief(process)} never yields. "
-                "Write a generator function, with `yield machine.wait(seconds)`."
-            )
-        session.machine.env.process(steps)
-    custom = [name for name, used in (("laws", laws), ("processes", processes)) if used]
+        session.machine.add_process(process)
+    uses = {"laws": laws, "processes": processes, "circuit": session.machine.own_processes}
+    custom = [name for name, used in uses.items() if used]
     output = {"beside_twin": loaded.header.beside_twin and not processes, "probes": names}
     folder = RunFolder.create(named_folder, setup, custom, output) if out else None
     return _trained(session, folder, output, names, progress)
@@ -67,11 +64,11 @@ def run(
 def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
     """Finish an interrupted run. The result is exactly that of an unbroken one."""
     folder = RunFolder.open(run_dir)
-    names = probing.probe_names(folder) if probing.is_pending(folder) else []
+    names = probe_names(folder) if is_pending(folder) else []
     if folder.is_finished and not names:
-        return _drawn(_with_twin(training.load(folder), folder.output), folder.output)
+        return _drawn(_with_twin(folder.results(Outcome), folder.output), folder.output)
     session, earlier = training.reopen(folder)
-    if names and not probing.can_go_on(folder, session.trial):
+    if names and not has_mark(folder, session.trial):
         session, earlier = Session(folder.setup), None
     return _trained(session, folder, folder.output, names, progress, earlier)
 
@@ -79,7 +76,7 @@ def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
 def load(run_dir: Name) -> Result:
     """The result of a finished run, from its folder."""
     folder = RunFolder.open(run_dir)
-    return _with_twin(training.load(folder), folder.output)
+    return _with_twin(folder.results(Outcome), folder.output)
 
 
 def _probe_names(scenario: Scenario, probes: str | Sequence[str]) -> list[str]:
@@ -104,7 +101,7 @@ def _trained(
     with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
         if not names:
             return _drawn(_with_twin(train(session, folder, report, earlier), output), output)
-        probes = probing.Probing(session, names, folder)
+        probes = Spool(session, names, folder)
         result = _with_twin(train(session, folder, report, earlier, probes.mark), output)
         result._recording = probes.finish()
         return _drawn(result, output)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mark1.errors import InputError
-from mark1.runs.integrity import intact
+from mark1.store.integrity import intact
 from mark1.studies import compare_result, sweep_result
 from mark1.studies.compare import Pairs
 from mark1.studies.folder import HEADER, StudyFolder

@@ -11,10 +11,10 @@ from mark1.api.running import resume_run
 from mark1.api.study_results import Comparison, Sweep, design_of, load_drawing, result_of
 from mark1.cards import CardSource
 from mark1.errors import InputError
-from mark1.runs import storage
-from mark1.runs.places import check_unused, resumable
 from mark1.settings import Name
 from mark1.settings.layers import dotted
+from mark1.store import layout
+from mark1.store.places import check_unused, resumable
 from mark1.studies.compare import Pairs
 from mark1.studies.design import Design, Request, carry_out
 from mark1.studies.folder import INPUTS, StudyFolder, is_study
@@ -156,4 +156,4 @@ def _write_results(study: Comparison | Sweep, store: StudyFolder, jobs: int) -> 
 
     list(in_order(runs, min(jobs, len(runs)), work_s, meanwhile=draw))
     if not is_finished:
-        storage.write_json(store.path / "summary.json", study.summary)
+        layout.write_json(store.path / "summary.json", study.summary)

@@ -1,19 +1,18 @@
-"""Recordings and explanations, as users hold them."""
+"""Recordings, as users hold them."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mark1.errors import InputError
 from mark1.files import FIGURE_SUFFIXES, check_output
 from mark1.probes import Recording, export
-from mark1.probes.explaining import Findings
-from mark1.probes.path import Path as SignalPath
-from mark1.probes.replaying import phase_times
-from mark1.probes.wording import in_words
+from mark1.probes.trace import phase_times
 from mark1.settings import Name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from mark1.explanation.findings import Findings
+    from mark1.explanation.path import Path as SignalPath
 
 TRACE_SUFFIXES = (*FIGURE_SUFFIXES, *export.WRITERS)
 
@@ -22,17 +21,18 @@ class Traces(Recording):
     """Recorded signals by name: `traces["r[0].volts"]` has `times`, `values` and `unit`."""
 
     def __init__(
-        self, recording: Recording, title: str, path: tuple[Findings, SignalPath] | None = None
+        self, recording: Recording, title: str, path: "tuple[Findings, SignalPath] | None" = None
     ) -> None:
         vars(self).update(vars(recording))
         self.title, self._path = title, path
 
     def figure(self) -> "Figure":
         """All the signals on one time axis."""
-        from mark1.figures.path_figure import path_figure
         from mark1.figures.trace_figure import trace_figure
 
         if self._path and phase_times(self._path[0].row)[::4] == [self.start_s, self.end_s]:
+            from mark1.figures.path_figure import path_figure
+
             return path_figure(self, *self._path)
         if not self or not self.offsets[-1]:
             raise InputError("Nothing was recorded. Name some probes, and run at least one trial.")
@@ -47,22 +47,3 @@ class Traces(Recording):
             save_figure(self.figure(), path)
         else:
             export.WRITERS[path.suffix.lower()](self, path)
-
-
-@dataclass(eq=False, repr=False)
-class Explanation(Findings):
-    """Why one trial went as it did. Print it for the words; `as_dict()` has the numbers."""
-
-    def figure(self) -> "Figure":
-        from mark1.figures.explain_figure import explain_figure
-
-        return explain_figure(self)
-
-    def save(self, out: Name) -> None:
-        """Write the figure as .png, .svg or .pdf."""
-        from mark1.figures.style import save_figure
-
-        save_figure(self.figure(), out)
-
-    def __repr__(self) -> str:
-        return in_words(self)

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from numpy.typing import NDArray
 
 from mark1.arrays import Floats
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled

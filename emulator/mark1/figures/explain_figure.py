@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from mark1.arrays import Floats
+from mark1.explanation.causes import A_CAUSES, S_CAUSES
+from mark1.explanation.findings import Findings
+from mark1.explanation.wording import by_cause, lamp_state, reason, seconds, verdict
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
 from mark1.figures.trace_figure import colour_bar
 from mark1.machine.a_loops import SIGNAL
-from mark1.arrays import Floats
 from mark1.phrases import counted
-from mark1.probes.causes import A_CAUSES, S_CAUSES
-from mark1.probes.explaining import Findings
-from mark1.probes.wording import by_cause, lamp_state, reason, seconds, verdict
 
 MARKS = ("o", "s", "D", "^", "v", "P")
 MARK_COLOURS = (ALERT, "#56B4E9", GOOD, WARM, SERIES[4], ANALOG)

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mark1.arrays import Floats
 from mark1.figures.data_sheet import plain_log_ticks
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
-from mark1.arrays import Floats
 from mark1.parts.cell_fit import CellFit
 from mark1.parts.cell_response import steady_ohms
 from mark1.parts.part_card import rms_fraction, value_lines

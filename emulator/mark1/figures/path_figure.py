@@ -8,14 +8,14 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from mark1.arrays import Floats
+from mark1.explanation.findings import Findings
+from mark1.explanation.path import Path
+from mark1.explanation.wording import seconds, verdict
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, Sheet, styled
 from mark1.figures.trace_figure import STATES, label_panel
-from mark1.arrays import Floats
 from mark1.probes import Recording, Trace
-from mark1.probes.explaining import Findings
-from mark1.probes.path import Path
-from mark1.probes.replaying import phase_times
-from mark1.probes.wording import seconds, verdict
+from mark1.probes.trace import phase_times
 
 SHORTEST_ZOOM_S = 0.02
 SQUEEZED = "#F0F0F0"

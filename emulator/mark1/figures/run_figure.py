@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, WEIGHT_COLOURS, Sheet, styled
 from mark1.phrases import accuracy_in_words, duration, headline, percent, time_unit
 from mark1.runs import Outcome
-from mark1.runs.coding import Coding
+from mark1.store.coding import Coding
 
 
 @styled

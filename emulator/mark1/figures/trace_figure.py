@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.arrays import Floats
+from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.phrases import time_unit
 from mark1.probes import KINDS, PHASES, Recording, Trace
 

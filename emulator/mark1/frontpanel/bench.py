@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mark1.arrays import Records
 from mark1.devices.meter import needle
 from mark1.frontpanel.stage import Stage, Take
-from mark1.arrays import Records
-from mark1.runs import Setup
 from mark1.runs.manual import Logbook
-from mark1.runs.measuring import examine
-from mark1.runs.scoring import read_cards
+from mark1.runs.summary import examine
+from mark1.runs.testing import read_cards
 from mark1.settings.sections import MAX_TRIALS
+from mark1.store import Setup
 
 CURVE_CARDS = 120
 # The curve is sampled after every trial at first, and later whenever they have grown by this share.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mark1.arrays import Picture
 from mark1.cards import Deck, Treatment
 from mark1.cards.recipe import WHITE
 from mark1.errors import InputError
@@ -14,8 +15,7 @@ from mark1.frontpanel.hand import Card, Hand
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.routine import Routine, Speed
 from mark1.frontpanel.scope import Part, check_part
-from mark1.arrays import Picture
-from mark1.runs import Setup
+from mark1.store import Setup
 
 ENCORE_TRIALS = 2000
 

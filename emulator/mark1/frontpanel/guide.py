@@ -10,7 +10,7 @@ from mark1.frontpanel.hand import Hand
 from mark1.frontpanel.routine import SLOW_MOTION, Routine
 from mark1.machine import Machine
 from mark1.phrases import counted, percent
-from mark1.runs.coding import NO_ANSWER, Coding
+from mark1.store.coding import NO_ANSWER, Coding
 
 
 class Guide(NamedTuple):

@@ -5,11 +5,11 @@ Looking costs nothing: the trial on show stops at its reading, and only a key en
 
 from typing import Literal, NamedTuple
 
+from mark1.arrays import Picture
 from mark1.cards import Deck
+from mark1.clock import ticks
 from mark1.frontpanel.bench import Bench
 from mark1.frontpanel.stage import Take
-from mark1.arrays import Picture
-from mark1.clock import ticks
 
 # After a lesson that worked, the new answer stays this long before the next card is dealt.
 LINGER_S = 0.9

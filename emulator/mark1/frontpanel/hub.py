@@ -19,7 +19,8 @@ from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import FIRST_LESSON
 from mark1.frontpanel.saving import save_run
 from mark1.frontpanel.scope import scope_view
-from mark1.runs import Setup
+from mark1.shell import command
+from mark1.store import Setup
 
 FRAME_S, STILL_FRAME_S = 1 / 50, 0.1
 # After a stall, such as a laptop's sleep, the machine loses the time and does not leap.
@@ -144,7 +145,8 @@ class Hub:
             raise InputError(f"The run could not be saved: {error.strerror}.") from None
         bench.saved_by_hand = bench.book.by_hand
         self.saved.append(path)
-        return f"Saved in {path}. To look into it: mark1 explain {path} --trial 0"
+        explain = command("mark1", "explain", path, "--trial", "0")
+        return f"Saved in {path}. To look into it: {explain}"
 
     async def _replace(self, setup: Setup, watch: bool) -> str | None:
         """Start another machine, but only once the teaching of this one is safe."""

@@ -10,10 +10,11 @@ import numpy as np
 from mark1.cards import Deck
 from mark1.cards.arrays import label_texts
 from mark1.errors import InputError, brief
-from mark1.runs import Setup, prepare
-from mark1.runs.setup import Decks
+from mark1.runs import prepare
 from mark1.settings import Name, load_scenario
 from mark1.settings.shipped import shipped
+from mark1.store import Setup
+from mark1.store.setup import Decks
 
 FIRST_LESSON = Path(__file__).with_name("squares-and-circles.toml")
 MAX_A_UNITS = 8192

@@ -3,10 +3,10 @@
 import time
 from typing import Literal
 
+from mark1.clock import TICKS_PER_S, ticks
 from mark1.frontpanel.bench import Bench
 from mark1.frontpanel.hand import Card
 from mark1.frontpanel.stage import Take
-from mark1.clock import TICKS_PER_S, ticks
 
 Speed = Literal["slow", "real", "fast"]
 SLOW_MOTION = 1 / 40

@@ -4,7 +4,8 @@ import tempfile
 from pathlib import Path
 
 from mark1.errors import InputError
-from mark1.runs import RunFolder, Session, Setup, train
+from mark1.runs import Session, train
+from mark1.store import RunFolder, Setup
 
 
 def save_run(record: Setup, out: Path | None = None) -> Path:

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mark1.clock import TICKS_PER_S
 from mark1.errors import InputError
 from mark1.frontpanel.bench import Bench
 from mark1.frontpanel.stage import Stage, Take
 from mark1.machine import Machine
-from mark1.clock import TICKS_PER_S
 from mark1.probes import KINDS, Recorder, Trace
 
 Kind = Literal["cell", "unit", "pot", "meter"]

@@ -9,15 +9,15 @@ from typing import Literal
 
 import numpy as np
 
-from mark1.machine import Machine
-from mark1.arrays import Records
-from mark1.arrays import Picture
+from mark1.arrays import Picture, Records
 from mark1.clock import ticks
+from mark1.machine import Machine
 from mark1.machine.machine import as_picture
-from mark1.runs import Setup, schedule
+from mark1.runs import schedule
 from mark1.runs.manual import Logbook, reopened
 from mark1.runs.operator import operate
-from mark1.runs.snapshot import Snapshot
+from mark1.store import Setup
+from mark1.store.snapshot import Snapshot
 
 Phase = Literal["swap", "look", "key"]
 # However fast the card rate is set, a hand takes this long to swap a card, and to look at it.

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mark1.arrays import Records
 from mark1.cards import Deck
+from mark1.clock import TICKS_PER_S
 from mark1.devices.cds_cell import REFERENCE_LUX
 from mark1.frontpanel import controls
 from mark1.frontpanel.console import Console
@@ -16,9 +18,7 @@ from mark1.frontpanel.hand import Hand
 from mark1.frontpanel.routine import Routine
 from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
-from mark1.arrays import Records
-from mark1.clock import TICKS_PER_S
-from mark1.runs import Setup
+from mark1.store import Setup
 from mark1.streams import stream
 
 View = dict[str, Any]

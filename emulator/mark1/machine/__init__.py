@@ -7,7 +7,17 @@ Outward it has controls and signals, which are `Machine`'s methods. Its arrays a
 
 from mark1.machine.course import Curves, Steps
 from mark1.machine.machine import Machine, Process, part_of_circuit
+from mark1.machine.meters import needle_memory_s
 from mark1.machine.solution import Solution
 from mark1.machine.tolerances import Tolerances
 
-__all__ = ["Curves", "Machine", "Process", "Solution", "Steps", "Tolerances", "part_of_circuit"]
+__all__ = [
+    "Curves",
+    "Machine",
+    "Process",
+    "Solution",
+    "Steps",
+    "Tolerances",
+    "needle_memory_s",
+    "part_of_circuit",
+]

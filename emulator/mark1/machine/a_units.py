@@ -175,7 +175,11 @@ def flip_a_units(
         first, last = 0, len(units)
         if index >= edge:
             cell = np.uint32(listed[index, UNIT])
-            first, last, time = int(first_cord[cell]), int(first_cord[cell + 1]), listed[index, TIME]
+            first, last, time = (
+                int(first_cord[cell]),
+                int(first_cord[cell + 1]),
+                listed[index, TIME],
+            )
         # Cords that change at one instant all count before any stage responds.
         while group < last_edge and listed[group, TIME] == time:
             cell, change = np.uint32(listed[group, UNIT]), listed[group, CHANGE]

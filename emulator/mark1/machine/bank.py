@@ -23,7 +23,10 @@ class Build:
     ) -> None:
         self.plugboard, self.in_use, self.laws = plugboard, in_use, laws
         self.cord_cells, units = np.divmod(np.flatnonzero(plugboard.T != 0), len(plugboard))
-        self.cord_units, self.cord_signs = units.astype(np.uint32), plugboard[units, self.cord_cells]
+        self.cord_units, self.cord_signs = (
+            units.astype(np.uint32),
+            plugboard[units, self.cord_cells],
+        )
         cells = np.arange(settings.cell_count + 1)
         self.first_cord = np.searchsorted(self.cord_cells, cells).astype(np.uint32)
         self.tolerances = Tolerances.draw(settings.effective, seed, len(units))

@@ -121,7 +121,9 @@ def advance_cells(
         end[HISTORY, cell] = history + adapted * ((light if light < 1 else 1.0) - history)
     for cell in range(count if lit else 0):
         rise, fall = parts[RISE_TAU, cell], parts[FALL_TAU, cell]
-        end[CARRIERS, cell] = lit_carriers(end[AT_LIGHT, cell], end[STEADY, cell], lit_s, rise, fall)
+        end[CARRIERS, cell] = lit_carriers(
+            end[AT_LIGHT, cell], end[STEADY, cell], lit_s, rise, fall
+        )
 
 
 def sample(

@@ -50,7 +50,9 @@ class Circuit:
     def __init__(self, build: Build, settings: Settings, saved: State) -> None:
         self.settings, effective = settings, settings.effective
         # The spare columns keep the rows from competing for the same lines of the cache.
-        width = max(settings.cell_count, settings.source_count, settings.r_units.count) // 8 * 8 + 24
+        width = (
+            max(settings.cell_count, settings.source_count, settings.r_units.count) // 8 * 8 + 24
+        )
         parts, knobs = np.zeros((at.PARTS, width)), np.zeros(at.KNOBS)
         self.frame = frame = Frame(build, effective, saved, parts, knobs)
         self.operator = Operator(frame)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mark1.errors import InputError, brief
 from mark1.files import written_whole
-from mark1.machine.plugboard import Cords
+from mark1.plugboard import Cords
 from mark1.settings import Settings
 from mark1.tables import Row, read_table
 

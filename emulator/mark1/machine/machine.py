@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import simpy
@@ -64,7 +64,7 @@ class Machine:
             _move_single_pots(saved, self._build, settings)
         circuit = Circuit(self._build, settings, saved)
         self.last_card: Card | None = None
-        self._own_processes: list[Callable[[Machine], Process]] = []
+        self.own_processes: list[Callable[[Machine], Process]] = []
         self.env = simpy.Environment(now)
         self._start(Stretch(circuit, now, circuit.first), Past(in_use))
 
@@ -205,7 +205,7 @@ class Machine:
             )
         self.env.process(steps)
         if getattr(process, "part_of_circuit", False):
-            self._own_processes = [*self._own_processes, process]
+            self.own_processes = [*self.own_processes, process]
 
     def wait(self, seconds: float) -> simpy.Event:
         """A timeout in seconds, which keeps the clock in whole ticks."""
@@ -261,7 +261,7 @@ class Machine:
         stretch, clone = self.stretch(), copy.copy(self)
         clone.env = simpy.Environment(self.now)
         clone._start(stretch.like(stretch.start), self._past.copy())
-        for process in self._own_processes if with_processes else ():
+        for process in self.own_processes if with_processes else ():
             clone.env.process(process(clone))
         return clone
 

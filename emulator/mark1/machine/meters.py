@@ -48,7 +48,9 @@ class Meters(Bank):
         # From each point of the bus, sample evenly until the next, or until the needle is at rest.
         step_s = NEEDLE_STEP_RAD / stage.meter_rad_per_s
         firsts = np.unique(bus.times // step_s)
-        counts = np.diff(firsts, append=firsts[-1]).clip(0, self._memory_s / 2 // step_s).astype(int)
+        counts = (
+            np.diff(firsts, append=firsts[-1]).clip(0, self._memory_s / 2 // step_s).astype(int)
+        )
         steps = np.repeat(firsts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum()) + 1
         times = np.union1d(bus.times, np.minimum(steps * step_s, bus.times[-1]))
         readings, volts = np.empty((len(times), len(needles))), np.ascontiguousarray(bus.values)

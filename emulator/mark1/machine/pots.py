@@ -27,7 +27,12 @@ class Pots(Bank):
 
     def __init__(self, frame: Frame) -> None:
         super().__init__(frame)
-        settings, knobs, saved, drawn = frame.settings, frame.knobs, frame.saved, frame.build.tolerances
+        settings, knobs, saved, drawn = (
+            frame.settings,
+            frame.knobs,
+            frame.saved,
+            frame.build.tolerances,
+        )
         pots, motors, controls = settings.pots, settings.motors, settings.controls
         self.in_use, fitted = frame.build.in_use, frame.build.fitted
         planes = (
@@ -125,7 +130,9 @@ class Pots(Bank):
         units, closes = edges[:, UNIT].astype(np.intp), 1 * (edges[:, CHANGE] > 0)
         places = columns(parts, drives[0].size).reshape(drives[0].shape)[units]
         rows, r = np.nonzero((places >= 0) & (drives[0] != drives[1])[units])
-        return Steps(first, edges[rows, TIME], places[rows, r], drives[closes[rows], units[rows], r])
+        return Steps(
+            first, edges[rows, TIME], places[rows, r], drives[closes[rows], units[rows], r]
+        )
 
     def _drives(self, solution: "Solution") -> Floats:
         """Each motor's drive with its relay open, and with it closed: 2 x sources x R-units."""

@@ -58,7 +58,9 @@ class RUnits(Bank):
             lamps |= is_lit << r
         return lamps
 
-    def volts_for(self, pots: Floats, levels: Floats, closed: Floats, r: Any = slice(None)) -> Floats:
+    def volts_for(
+        self, pots: Floats, levels: Floats, closed: Floats, r: Any = slice(None)
+    ) -> Floats:
         """The buses `r` for any signals from the sources, which run along the last axis."""
         current = (pots[..., CURRENT, r, :] @ levels[..., None])[..., 0]
         return self._amplified(current, (pots[..., LOAD, r, :] @ closed[..., None])[..., 0], r)
@@ -120,7 +122,9 @@ class RUnits(Bank):
         """Samples of a graded bus. Of a binary one, each level that it takes, and from when."""
         pots = solution.start.pots
         if self.a_units.is_graded:
-            return Curves(solution.light_times, self._graded(solution, solution.light_times, pots, r))
+            return Curves(
+                solution.light_times, self._graded(solution, solution.light_times, pots, r)
+            )
         times = np.append(0.0, solution.switchings[A + ON][:, TIME])
         last_of_instant = np.append(times[1:] > times[:-1], True)
         current, load = self._totals(solution, pots[CURRENT:, r])[..., last_of_instant]

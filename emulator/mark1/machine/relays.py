@@ -81,7 +81,9 @@ class RelayBank(Bank):
         listed = solution.switchings[self.ROW + row]
         which = columns(parts, self.count)[listed[:, UNIT].astype(np.intp)]
         own, first = listed[which >= 0], self.row(solution.start, row)[parts]
-        return Steps(first, own[:, TIME], which[which >= 0], 1.0 * (own[:, CHANGE] > 0)), own[:, AMPS]
+        return Steps(first, own[:, TIME], which[which >= 0], 1.0 * (own[:, CHANGE] > 0)), own[
+            :, AMPS
+        ]
 
 
 @in_loops
@@ -110,7 +112,10 @@ def run_coils(
     for place in range(len(units)):
         unit = np.uint32(units[place])
         end[bank + HIGH, unit], end[bank + SINCE, unit] = start[bank + HIGH, unit], 0.0
-        end[bank + COIL, unit], end[bank + ON, unit] = start[bank + COIL, unit], start[bank + ON, unit]
+        end[bank + COIL, unit], end[bank + ON, unit] = (
+            start[bank + COIL, unit],
+            start[bank + ON, unit],
+        )
     last_flip = count
     # A coil runs up to each of its flips, and then every coil runs on to the end.
     for index in range(first_flip, last_flip + len(units)):

@@ -152,7 +152,10 @@ def settle_s_units(
             rise, fall = parts[at.RISE_TAU, cell], parts[at.FALL_TAU, cell]
             level = lit_carriers(end[at.AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
             high = end[S + HIGH, cell] > 0
-            if is_high(not high, level, parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]) != high:
+            if (
+                is_high(not high, level, parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell])
+                != high
+            ):
                 return UNSETTLED
     return SETTLED
 
@@ -192,6 +195,8 @@ def flip_s_units(
                     delay = cell_crossing_time(first, steady, off if high else on, tau)
             if flips:
                 time, ended_s = begun_s + (delay if delay > 0 else 0.0), span_s if part else dark_s
-                count = note(listed, count, time if time < ended_s else ended_s, cell, 1.0 - 2 * high)
+                count = note(
+                    listed, count, time if time < ended_s else ended_s, cell, 1.0 - 2 * high
+                )
                 high = not high
     return count

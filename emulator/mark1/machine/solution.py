@@ -51,7 +51,11 @@ class Solution:
     """
 
     def __init__(
-        self, stretch: "Stretch", tick: int, end: Moment, needles: Callable[[], Floats] | None = None
+        self,
+        stretch: "Stretch",
+        tick: int,
+        end: Moment,
+        needles: Callable[[], Floats] | None = None,
     ) -> None:
         self.stretch, self.circuit = stretch.like(stretch.start), stretch.circuit
         self.start, self.end, self._needles = stretch.start, end, needles

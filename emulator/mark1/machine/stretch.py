@@ -39,7 +39,9 @@ class Stretch:
     ) -> None:
         self.circuit, self.tick, self.start = circuit, tick, start
         self.card, self.key, self.noise_at = card, key, noise_at
-        self.limit: float = card[3] + (circuit.camera.sample_ticks or math.inf) if card else math.inf
+        self.limit: float = (
+            card[3] + (circuit.camera.sample_ticks or math.inf) if card else math.inf
+        )
         self.end, self.end_tick = start, -1
 
     def like(self, start: Moment) -> "Stretch":

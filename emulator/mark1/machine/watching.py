@@ -32,7 +32,9 @@ class Watch:
     A part's state is its value or, given `levels` (below, above), -1 or 1 beyond them and else 0.
     """
 
-    def __init__(self, machine: "Machine", kind: str, parts: Indices, levels: Levels | None) -> None:
+    def __init__(
+        self, machine: "Machine", kind: str, parts: Indices, levels: Levels | None
+    ) -> None:
         self.machine, self.kind, self.parts, self.levels = machine, kind, parts, levels
         self.changes: deque[Change] = deque()
         self.planned_to: float = 0
@@ -82,11 +84,15 @@ class Watch:
         far = stretch.tick + FAR_TICKS
         end = min(stretch.limit, far)
         if stretch.key is not None and self.kind not in _CONTACTS:
-            end = min(end, 2 * now - stretch.tick + 2 * ticks(self.machine.settings.operator.reinforce_s))
+            end = min(
+                end, 2 * now - stretch.tick + 2 * ticks(self.machine.settings.operator.reinforce_s)
+            )
         self.planned_to = math.inf if end == far else end
         return max(int(end), now)
 
-    def _foresee(self, stretch: Stretch, now: int, states: list[float]) -> dict[tuple[int, int], float]:
+    def _foresee(
+        self, stretch: Stretch, now: int, states: list[float]
+    ) -> dict[tuple[int, int], float]:
         """States by tick and place, in the order of time."""
         horizon, steps = self._horizon(stretch, now), Iterable[tuple[float, int, float]]
         if self.kind in _CONTACTS:
@@ -94,7 +100,9 @@ class Watch:
             row, places = _CONTACTS[self.kind], self._places
             edges = stretch.follow(horizon, stretch.light(), *self._units).unsorted(row).tolist()
             first = stretch.start[0][row].take(self.parts)
-            steps = [(time_s, places[unit], 1.0 * (change > 0)) for time_s, unit, change, _ in edges]
+            steps = [
+                (time_s, places[unit], 1.0 * (change > 0)) for time_s, unit, change, _ in edges
+            ]
         else:
             course = self.machine.solution(horizon).course(self.kind, self.parts)
             assert isinstance(course, Steps)
@@ -123,7 +131,9 @@ class SmoothWatch(Watch):
     def _state(self, values: Any) -> Any:
         return 1.0 * (values > self._band[1]) - (values < self._band[0])
 
-    def _foresee(self, stretch: Stretch, now: int, states: list[float]) -> dict[tuple[int, int], float]:
+    def _foresee(
+        self, stretch: Stretch, now: int, states: list[float]
+    ) -> dict[tuple[int, int], float]:
         def exact(tick: int) -> Floats:
             return self.machine.solution(tick).values(self.kind)[self.parts]
 
@@ -152,7 +162,9 @@ class SmoothWatch(Watch):
             middle = (early + late) // 2
             early, late = (early, middle) if differs(middle) else (middle, late)
         self.planned_to = max(late, now + 1)
-        return {(late, place): state for place, state in enumerate(self._state(exact(late)).tolist())}
+        return {
+            (late, place): state for place, state in enumerate(self._state(exact(late)).tolist())
+        }
 
     def _samples(self, solution: Solution) -> Curves:
         course = solution.course(self.kind, self.parts)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mark1.arrays import Floats, Records
 from mark1.devices import cds_cell
 from mark1.devices.meter import needle
 from mark1.devices.relay import coil_crossing_time, coil_current
 from mark1.devices.threshold import high_history
 from mark1.machine import Machine, faults
-from mark1.arrays import Floats, Records
-from mark1.machine.plugboard import Cords
+from mark1.plugboard import Cords
 from mark1.settings import Settings
 
 STEP_LUX = (1.0, 10.0, 100.0)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from mark1.arrays import Floats
 from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens, lit_siemens
 from mark1.devices.compiling import Laws
-from mark1.arrays import Floats
 from mark1.parts.readings import Readings
 
 # In log resistance: how far the law misses oscilloscope records of one cell, fitted to its fall.

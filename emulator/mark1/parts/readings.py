@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mark1.errors import InputError, brief
 from mark1.arrays import Floats
+from mark1.errors import InputError, brief
 from mark1.tables import (
     MAX_TITLE_ROWS,
     SEPARATORS,

@@ -1,11 +1,6 @@
-"""Probes: signals by name, their course through each interval, and recordings of them.
-
-Recording: signals > solved, sampling, bus > thinning > recorder > recording, tape > export
-On runs: sizing > probing > replaying > causes > explaining > path, wording
-"""
+"""Probes: recording a machine's signals, in memory, on disk, or from a replay."""
 
 from mark1.probes.recorder import Recorder
-from mark1.probes.recording import Recording, Trace
-from mark1.signals import KINDS, PHASES, Signal, select
+from mark1.store.traces import Recording, Trace
 
-__all__ = ["KINDS", "PHASES", "Recorder", "Recording", "Signal", "Trace", "select"]
+__all__ = ["Recorder", "Recording", "Trace"]

@@ -10,18 +10,20 @@ from typing import IO
 
 import numpy as np
 
-from mark1.files import written_whole
 from mark1.arrays import Floats
 from mark1.clock import TICKS_PER_S
-from mark1.probes.recording import Recording, Trace
+from mark1.errors import InputError
+from mark1.files import written_whole
+from mark1.phrases import counted
 from mark1.signals import KINDS, PHASES, Signal
-from mark1.probes.sizing import check_table
-from mark1.probes.tape import write_npy_header
-from mark1.probes.thinning import TOLERANCES
+from mark1.store.probes import write_npy_header
+from mark1.store.traces import Recording, Trace
 
 NPZ_FORMAT_VERSION = 1
+MAX_TABLE_CELLS = 100_000_000
 CELLS_AT_ONCE = 500_000
 SCOPES = {"cell": "cells", "s": "s_units", "a": "a_units", "pot": "pots", "r": "r_units"}
+SCOPES["source"] = "sources"
 VCD_TICKS_PER_S = 10**9
 MOST_STAIRS = 100
 
@@ -86,7 +88,6 @@ def write_vcd(recording: Recording, path: Path) -> None:
 
 
 WRITERS = {".csv": write_csv, ".npz": write_npz, ".vcd": write_vcd}
-TABLES = (".csv", ".npz")
 
 
 @contextmanager
@@ -109,7 +110,12 @@ def _row_times(recording: Recording) -> Iterator[tuple[IO[bytes], int]]:
             merged = merged[merged > latest]
             file.write(merged.data)
             rows, latest = rows + len(merged), times[0][-1]
-        check_table(rows, len(recording))
+            if rows * (len(recording) + 1) > MAX_TABLE_CELLS:
+                raise InputError(
+                    f"A table of {counted(len(recording), 'signal')} would be over the limit of "
+                    f"{MAX_TABLE_CELLS:,} numbers. Write a .vcd file, which holds only the changes, "
+                    "or choose fewer signals or trials."
+                )
         yield file, rows
 
 
@@ -122,7 +128,7 @@ def _read_back(file: IO[bytes], count: int) -> Iterator[Floats]:
 def _vcd_type(signal: Signal) -> tuple[str, int]:
     if signal.kind == "operator.phase":
         return "reg", 2
-    return ("wire", 1) if signal.kind.endswith(".on") else ("real", 64)
+    return ("wire", 1) if signal.kind.endswith((".on", ".drive")) else ("real", 64)
 
 
 def _vcd_place(signal: Signal) -> tuple[list[str], str]:
@@ -139,7 +145,7 @@ def _stairs(trace: Trace) -> Floats:
     times, values = trace.times, trace.values
     if trace.holds or len(times) < 2:
         return np.array([times, values])
-    share, amount = TOLERANCES[trace.signal.kind]
+    _, _, share, amount, _ = KINDS[trace.signal.kind]
     tallest = 10 * share * np.minimum(values[:-1], values[1:]) + 25 * amount
     steps = np.clip(np.ceil(np.abs(np.diff(values)) / tallest), 1, MOST_STAIRS).astype(int)
     steps[np.diff(times) == 0] = 1

@@ -6,28 +6,25 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from mark1.machine import Machine
-from mark1.arrays import Floats, Records, State
+from mark1.arrays import Floats, Indices, Records, State
 from mark1.clock import TICKS_PER_S
-from mark1.probes.recording import Recording
-from mark1.probes.sampling import Parts, Sampler
-from mark1.signals import part_counts, select
-from mark1.probes.solved import Curves
-from mark1.probes.thinning import POINT, TOLERANCES, thin_curves, thin_steps
+from mark1.machine import Curves, Machine, Solution
+from mark1.probes.thinning import thin_curves, thin_steps
+from mark1.signals import KINDS, part_counts, select
+from mark1.store.probes import POINT, by_signal
+from mark1.store.traces import Recording
 
 
 class Recorder:
-    """Records the named signals of a machine in memory, from now until `detach()`.
+    """Records the named signals of a machine in memory, from its last input until `detach()`.
 
         scope = Recorder(machine, ["cell[9,9].ohms", "r[0].*"], keep_s=10)
         ...                                   # work the machine
         for trace in scope.read().values():   # or scope.read()["r[0].volts"]
             trace.name, trace.unit, trace.times, trace.values, trace.holds
 
-    It sees what the machine has solved: to see up to this moment, call `machine.catch_up()` first.
-    With `keep_s` only that much of the latest machine time is kept. It never changes the machine.
-    It stays on this one: after `machine.restore()` or on a `copy()`, attach a new recorder.
-    A wrong name raises `InputError`.
+    With `keep_s` only that much of the latest machine time is kept. It never changes the machine,
+    and does not follow it into a `copy()`. A wrong name raises `InputError`.
     """
 
     def __init__(
@@ -38,31 +35,34 @@ class Recorder:
         self._groups = self._by_kind()
         self._latest = np.zeros(len(self.signals), POINT)
         self._latest["signal"], self._latest["value"] = np.arange(len(self.signals)), np.nan
-        self.needles = np.zeros((len(machine.r_units.parts), 2))
-        self.needles[:, 0] = machine.r_units.volts
-        # Each interval's end and its points; then the last point of each signal that was dropped.
+        # Each stretch's end and its points; then the last point of each signal that was dropped.
         self._blocks: deque[tuple[float, Records]] = deque()
         self._dropped = self._latest.copy()
-        self.start_s = self.end_s = machine.time_s
+        self.start_s = self.end_s = machine.solution().start_tick / TICKS_PER_S
         self.point_count = 0
         machine.observers.append(self._observe)
 
     def detach(self) -> None:
         if self._observe in self.machine.observers:
+            if (solution := self.machine.solution()).span_s:
+                self._observe(solution)
             self.machine.observers.remove(self._observe)
 
     def read(self) -> Recording:
-        """All that is kept. Traces are empty until the machine has solved an interval."""
+        """All that is kept, up to this moment. Traces are empty until time has passed."""
+        solution, latest = self.machine.solution(), self._latest.copy()
         known = self._dropped[~np.isnan(self._dropped["value"])]
-        known["time"] = self.start_s
-        blocks = [known, *(points for _, points in self._blocks), self.closing_points()]
-        counts, table = by_signal(_joined(blocks), len(self.signals))
-        start_s = max(self.start_s, self.end_s - self.keep_s)
-        offsets = np.append(0, np.cumsum(counts))
-        return Recording(self.signals, lambda: table, offsets, start_s, self.end_s)
+        known["time"], end_s = self.start_s, self.end_s
+        blocks = [known, *(points for _, points in self._blocks)]
+        if solution.span_s and self._observe in self.machine.observers:
+            blocks.append(self._points(solution, latest))
+            end_s = self.machine.time_s
+        counts, table = by_signal(_joined([*blocks, _closing(latest, end_s)]), len(self.signals))
+        start_s, offsets = max(self.start_s, end_s - self.keep_s), np.append(0, np.cumsum(counts))
+        return Recording(self.signals, lambda: table, offsets, start_s, end_s)
 
     def take_points(self) -> Records:
-        """Hand over the points so far, to be kept elsewhere."""
+        """Hand over the points up to `end_s`, to be kept elsewhere."""
         points = _joined([points for _, points in self._blocks])
         self._blocks.clear()
         self.point_count = 0
@@ -70,20 +70,19 @@ class Recorder:
 
     def closing_points(self) -> Records:
         """Points that carry every trace on to `end_s`."""
-        points: Records = self._latest[
-            (self._latest["time"] < self.end_s) & ~np.isnan(self._latest["value"])
-        ]
-        points["time"] = self.end_s
-        return points
+        return _closing(self._latest, self.end_s)
 
     def state(self) -> State:
-        """What another recorder needs to go on exactly as this one would."""
-        return {"latest": self._latest.copy(), "needles": self.needles.copy()}
+        """What a recorder on a restored machine needs to go on exactly as this one would."""
+        needles = self.machine.needles if "r.meter" in self._groups else np.zeros((0, 2))
+        return {"latest": self._latest.copy(), "needles": needles}
 
     def restore(self, state: Mapping[str, Records]) -> None:
-        self._latest[:], self.needles[:] = state["latest"], state["needles"]
+        self._latest[:] = state["latest"]
+        if "r.meter" in self._groups:
+            self.machine.needles = state["needles"][: self.machine.in_use]
 
-    def _by_kind(self) -> dict[str, tuple[Parts, Parts]]:
+    def _by_kind(self) -> dict[str, tuple[Indices, Indices]]:
         """For each kind, the numbers of its signals and of their parts."""
         numbers: dict[str, list[int]] = {}
         for number, signal in enumerate(self.signals):
@@ -95,13 +94,8 @@ class Recorder:
             groups[kind] = np.array(own), np.asarray(np.ravel_multi_index(tuple(places.T), shape))
         return groups
 
-    def _observe(self, machine: Machine) -> None:
-        sampler, start_s = (
-            Sampler(machine, self.needles),
-            machine.interval.start_tick / TICKS_PER_S,
-        )
-        self.start_s, self.end_s = min(self.start_s, start_s), machine.time_s
-        points = _joined([self._points(sampler, kind, start_s) for kind in self._groups])
+    def _observe(self, solution: Solution) -> None:
+        points, self.end_s = self._points(solution, self._latest), solution.end_tick / TICKS_PER_S
         if len(points):
             self._blocks.append((self.end_s, points))
             self.point_count += len(points)
@@ -110,34 +104,36 @@ class Recorder:
             self._dropped[old["signal"]] = old
             self.point_count -= len(old)
 
-    def _points(self, sampler: Sampler, kind: str, start_s: float) -> Records:
-        signals, parts = self._groups[kind]
-        course, compiled = sampler.sample(kind, parts), self.machine.laws.compiled
-        times = self._on_the_clock(course.times)
-        if isinstance(course, Curves):
-            values = np.ascontiguousarray(course.values.T)
-            points = np.empty(2 * values.size + 2 * len(parts), POINT)
-            arguments = (times, values, *TOLERANCES[kind], self._latest, points)
-            return points[: compiled(thin_curves)(signals, *arguments)]
-        first, values = course.first.astype(float), course.values.astype(float)
-        points = np.empty(len(parts) + len(times) + 1, POINT)
-        changes = (times, np.ascontiguousarray(course.which), values)
-        return points[
-            : compiled(thin_steps)(signals, start_s, first, *changes, self._latest, points)
-        ]
-
-    def _on_the_clock(self, times: Floats) -> Floats:
-        """Machine times. Going by ticks makes the end of one interval the start of the next."""
-        interval = self.machine.interval
-        ticks = np.round(times * TICKS_PER_S, 4)
-        return np.minimum((interval.start_tick + ticks) / TICKS_PER_S, self.end_s)
+    def _points(self, solution: Solution, latest: Records) -> Records:
+        """The points that a stretch adds to the traces, whose last ones are kept in `latest`."""
+        blocks, compiled = [], self.machine.laws.compiled
+        for kind, (signals, parts) in self._groups.items():
+            course = solution.course(kind, parts)
+            times = _on_the_clock(solution, course.times)
+            if isinstance(course, Curves):
+                values = np.ascontiguousarray(course.values.T)
+                points = np.empty(2 * values.size + 2 * len(parts), POINT)
+                resolution = KINDS[kind].share, KINDS[kind].amount
+                count = compiled(thin_curves)(signals, times, values, *resolution, latest, points)
+            else:
+                points = np.empty(len(parts) + len(times) + 1, POINT)
+                first = solution.start_tick / TICKS_PER_S, course.first.astype(float)
+                changes = times, np.ascontiguousarray(course.which), course.values.astype(float)
+                count = compiled(thin_steps)(signals, *first, *changes, latest, points)
+            blocks.append(points[:count])
+        return _joined(blocks)
 
 
-def by_signal(points: Records, signal_count: int) -> tuple[Parts, Floats]:
-    """Each signal's count of points, and all their times and values, signal after signal."""
-    order = np.argsort(points["signal"], kind="stable")
-    table = np.array([points["time"][order], points["value"][order]])
-    return np.bincount(points["signal"], minlength=signal_count), table
+def _on_the_clock(solution: Solution, times: Floats) -> Floats:
+    """Machine times. Going by ticks makes the end of one stretch the start of the next."""
+    ticks = solution.start_tick + np.round(times * TICKS_PER_S, 4)
+    return np.minimum(ticks, solution.end_tick) / TICKS_PER_S
+
+
+def _closing(latest: Records, end_s: float) -> Records:
+    points: Records = latest[(latest["time"] < end_s) & ~np.isnan(latest["value"])]
+    points["time"] = end_s
+    return points
 
 
 def _joined(blocks: list[Records]) -> Records:

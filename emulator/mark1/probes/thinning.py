@@ -3,23 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mark1.arrays import Floats, Indices, Records
 from mark1.devices.compiling import in_loops
-from mark1.arrays import Floats, Records, record
-
-POINT = record("time value", ints="signal unused")
-Numbers = NDArray[np.intp]
-
-# How far a dropped sample may lie from the line between kept ones: a share of it, plus an amount.
-TOLERANCES = {
-    "cell.ohms": (1e-3, 0.0),
-    "s.volts": (0.0, 2e-3),
-    "s.level": (0.0, 2e-4),
-    "r.volts": (0.0, 1e-4),
-    "r.meter": (0.0, 1e-3),
-    "pot.position": (0.0, 2e-4),
-}
 
 
 @in_loops
@@ -34,11 +20,11 @@ def keep(points: Any, count: int, latest: Any, signal: int, time: float, value: 
 
 
 def thin_steps(
-    signals: Numbers,
+    signals: Indices,
     start_s: float,
     first: Floats,
     times: Floats,
-    which: Numbers,
+    which: Indices,
     values: Floats,
     latest: Records,
     points: Records,
@@ -54,7 +40,7 @@ def thin_steps(
 
 
 def thin_curves(
-    signals: Numbers,
+    signals: Indices,
     times: Floats,
     values: Floats,
     share: float,

@@ -11,7 +11,8 @@ from mark1.errors import brief
 from mark1.phrases import accuracy_in_words, counted, duration, percent, summary_lines
 from mark1.reports.parameters import Listed, listed
 from mark1.reports.repeating import Repeat, repeat_run, repeat_study
-from mark1.runs import Outcome, RunFolder, Setup
+from mark1.runs import Outcome
+from mark1.store import RunFolder, Setup
 from mark1.studies.compare_effects import culprits, names
 from mark1.studies.compare_result import Comparison
 from mark1.studies.folder import StudyFolder

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import NamedTuple
 
-from mark1.runs import Setup
 from mark1.settings import DESCRIPTIONS
 from mark1.settings.model import unit_of
 from mark1.settings.shipped import shipped
+from mark1.store import Setup
 from mark1.studies.table import label
 
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from mark1.runs import RunFolder
 from mark1.settings.scenario import parse_value
 from mark1.shell import command
+from mark1.store import RunFolder
 from mark1.studies.design import Design
 
 

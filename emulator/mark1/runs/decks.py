@@ -7,8 +7,8 @@ from typing import Any, cast
 from mark1.cards import CardSource, Deck, build_decks
 from mark1.cards.deck import MAX_DECK_CELLS
 from mark1.errors import InputError
-from mark1.runs.setup import Decks, Setup
 from mark1.settings import Scenario
+from mark1.store.setup import Decks, Setup
 
 MAX_RUN_CELLS = 2 * MAX_DECK_CELLS  # the largest training deck and the largest test deck
 

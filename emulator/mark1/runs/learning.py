@@ -11,9 +11,9 @@ import numpy as np
 from mark1.arrays import Indices, State
 from mark1.cards import Deck
 from mark1.machine import Machine
-from mark1.runs.coding import Coding
-from mark1.runs.scoring import show_cards, shuffled
-from mark1.runs.snapshot import Progress, keeps_naming
+from mark1.runs.testing import show_cards, shuffled
+from mark1.store.coding import Coding
+from mark1.store.snapshot import Progress, keeps_naming
 
 # A small deck is shown again in other orders, so that neither luck nor a ghost can pass the test.
 FEWEST_SHOWN = 100
@@ -89,4 +89,6 @@ class Learning:
         # Noise may part two identical pictures once, but no machine can know them apart.
         named: dict[int, int] = {}
         pairs = zip(deck.images, labels.tolist(), strict=True)
-        return all(named.setdefault(hash(image.tobytes()), label) == label for image, label in pairs)
+        return all(
+            named.setdefault(hash(image.tobytes()), label) == label for image, label in pairs
+        )

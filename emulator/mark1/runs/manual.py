@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from mark1.arrays import Picture, Records
 from mark1.cards import Deck
-from mark1.arrays import Records
-from mark1.arrays import Picture
 from mark1.clock import TICKS_PER_S
 from mark1.runs.schedule import SCRIPT
 from mark1.runs.session import Session
-from mark1.runs.setup import Decks, Setup
-from mark1.runs.snapshot import Snapshot
 from mark1.settings import Event, check_live
 from mark1.settings.sections import MAX_TRIALS
+from mark1.store.setup import Decks, Setup
+from mark1.store.snapshot import Snapshot
 
 SOURCE = "The front panel"
 

@@ -7,8 +7,8 @@ import numpy as np
 import simpy
 from numpy.typing import NDArray
 
-from mark1.machine import Machine
 from mark1.arrays import Records
+from mark1.machine import Machine
 
 Rule = Literal["corrective", "forced", "spontaneous", "motors off"]
 # Called after each trial with (card, lamps, whether they were right, whether the key was held,

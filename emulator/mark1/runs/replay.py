@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mark1.errors import InputError
 from mark1.arrays import Records
-from mark1.runs.folder import RunFolder
+from mark1.errors import InputError
 from mark1.runs.session import Session
 from mark1.runs.training import check_repeatable
+from mark1.store.folder import RunFolder
 
 # Another processor or maths library may round a sum differently; a different circuit does more.
 VOLTS_TOLERANCE = 1e-6
@@ -29,7 +29,9 @@ class Replay:
         check_repeatable(folder)
         self.folder, self.trial_count = folder, stored_trials(folder, trial)
         start = max((at for at in folder.snapshot_trials() if at <= trial), default=0)
-        self.session = Session(folder.setup, folder.snapshot(start) if start else None, judges=False)
+        self.session = Session(
+            folder.setup, folder.snapshot(start) if start else None, judges=False
+        )
         self.advance(trial)
 
     def advance(self, to_trial: int) -> Records:

@@ -6,27 +6,21 @@ import math
 
 import numpy as np
 
+from mark1.arrays import Floats, Records
+from mark1.clock import ticks
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
 from mark1.machine import Machine
-from mark1.arrays import Floats, Records
-from mark1.clock import ticks
 from mark1.machine.machine import Process, as_picture
 from mark1.runs import schedule
+from mark1.runs.events import check_events, happen
 from mark1.runs.learning import Learning
 from mark1.runs.operator import operate
-from mark1.runs.setup import Decks, Setup
-from mark1.runs.snapshot import Progress, Snapshot, keeps_naming
-from mark1.runs.timed_events import check_events, happen
 from mark1.settings.sections import MAX_TRIALS
+from mark1.store.results import TRIAL
+from mark1.store.setup import Decks, Setup
+from mark1.store.snapshot import Progress, Snapshot, keeps_naming
 
-# A row for each trial. `wanted`, `taught` and `lamps` have a bit for each R-unit.
-TRIAL = np.dtype(
-    [(name, "i4") for name in ("trial", "deck", "card")]
-    + [(name, "f8") for name in ("start_s", "break_s", "swap_s", "read_after_s", "reinforce_s")]
-    + [(name, "u4") for name in ("wanted", "taught", "lamps")]
-    + [("correct", "?"), ("r0_volts", "f8")]
-)
 # Decay settles where it cancels a drive of about 1, so one this large has run away.
 RUNAWAY_DRIVE = 1e9
 _NOTE = np.dtype([("lamps", "u4"), ("held", "?"), ("volts", "f8")])
@@ -222,7 +216,9 @@ def first_after(trial: int, trials: list[int]) -> int:
     return trials[place] if place < len(trials) else MAX_TRIALS + 1
 
 
-def build_machine(setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None) -> Machine:
+def build_machine(
+    setup: Setup, snapshot: Snapshot | None = None, laws: Laws | None = None
+) -> Machine:
     """The setup's machine as its run starts, or at `snapshot`."""
     progress, state = snapshot or (Progress(), setup.start)
     settings = setup.settings.changed(progress.changes) if progress.changes else setup.settings

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mark1.errors import InputError
 from mark1.arrays import Records
-from mark1.runs.folder import RunFolder
-from mark1.runs.measuring import (
+from mark1.errors import InputError
+from mark1.runs.outcome import Outcome
+from mark1.runs.session import Session, first_after
+from mark1.runs.summary import (
     CURVE,
     SEEN,
     curve_point,
@@ -17,9 +18,8 @@ from mark1.runs.measuring import (
     pictures_seen,
     summarise,
 )
-from mark1.runs.outcome import Outcome
-from mark1.runs.session import TRIAL, Session, first_after
-from mark1.runs.storage import unpack_snapshot
+from mark1.store.folder import RunFolder
+from mark1.store.results import TRIAL
 
 # Called now and then with the share of the training that is done.
 Report = Callable[[float], None]
@@ -75,19 +75,13 @@ def train(
     final, weights = session.snapshot(), session.machine.read("pot[*].position")
     final.machine[SEEN] = seen
     if folder:
-        folder.finish(final, rows, {"curve": curve, "tests": results[1], "weights": weights}, summary)
+        folder.finish(
+            final, rows, {"curve": curve, "tests": results[1], "weights": weights}, summary
+        )
     path = folder.path if folder else None
     outcome = Outcome(session.setup, summary, final, weights, curve, rows, results[1], path)
     outcome.machine = session.machine
     return outcome
-
-
-def resume(folder: RunFolder, report: Report | None = None) -> Outcome:
-    """Finish an interrupted run from its last snapshot. A finished one is only read."""
-    if folder.is_finished:
-        return load(folder)
-    session, earlier = reopen(folder)
-    return train(session, folder, report, earlier)
 
 
 def reopen(folder: RunFolder) -> tuple[Session, tuple[Records, Records] | None]:
@@ -97,13 +91,6 @@ def reopen(folder: RunFolder) -> tuple[Session, tuple[Records, Records] | None]:
     if not done:
         return Session(folder.setup), None
     return Session(folder.setup, folder.snapshot(done)), (folder.trials(), folder.curve_at(done))
-
-
-def load(folder: RunFolder) -> Outcome:
-    """A finished run, as `train` returned it, from its files alone."""
-    arrays = folder.results()
-    tables = arrays["weights"], arrays["curve"], folder.trials(), arrays["tests"]
-    return Outcome(folder.setup, folder.summary(), unpack_snapshot(arrays), *tables, folder.path)
 
 
 def check_repeatable(folder: RunFolder) -> None:

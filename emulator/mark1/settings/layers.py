@@ -101,7 +101,9 @@ def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     settings = Settings.from_values(values, where, _chosen(parameters))
     on = Parameter(True, "assumed", "Every effect is on unless it is switched off", model)
     return settings, {
-        key: parameters.get(key, on if key[:8] == "effects." else absent(value))._replace(value=value)
+        key: parameters.get(key, on if key[:8] == "effects." else absent(value))._replace(
+            value=value
+        )
         for key, value in settings.values().items()
     }
 

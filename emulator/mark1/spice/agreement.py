@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from mark1.arrays import Floats
 from mark1.devices.pot import nearest_turn
 from mark1.machine import Machine
-from mark1.arrays import Floats
 from mark1.machine.pots import CURRENT, LOAD
 from mark1.machine.relays import RelayBank
 from mark1.spice.circuit import LEAST_WAIT_S, reading_s

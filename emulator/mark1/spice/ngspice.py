@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mark1.errors import InputError
 from mark1.arrays import Floats
+from mark1.errors import InputError
 
 
 @dataclass(frozen=True)

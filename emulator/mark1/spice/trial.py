@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mark1.arrays import Floats, Records
 from mark1.errors import InputError
 from mark1.machine import Machine
-from mark1.arrays import Floats, Records
-from mark1.runs import Replay, RunFolder, Session
+from mark1.runs import Replay, Session
+from mark1.store import RunFolder
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from mark1.cards import Deck
 from mark1.clock import ticks
 from mark1.phrases import counted, percent
 from mark1.runs import Outcome
-from mark1.runs.coding import NO_ANSWER
-from mark1.runs.scoring import best_naming, read_cards
+from mark1.runs.testing import best_naming, read_cards
+from mark1.store.coding import NO_ANSWER
 from mark1.studies.table import ROWS_SHOWN, Table
 
 

@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from mark1.errors import InputError
-from mark1.runs import Outcome, RunFolder, Setup, training
+from mark1.runs import Outcome, training
 from mark1.runs.arguments import Words
 from mark1.settings import EFFECTS, Name
+from mark1.store import RunFolder, Setup
 from mark1.studies.compare_effects import WAYS, changed, sort_effects
 from mark1.studies.design import Design, Job, Request, check_seeds
 from mark1.studies.inputs import Inputs, Variant
-from mark1.studies.measures import figures_of, make_run, measure_run, pots_of
+from mark1.studies.measures import figures_of, make_run, measure_run
 
 SIDES = ("ideal", "analog")
 CURVE_COLUMNS = ("trial", "time_s", "accuracy", "saturated_fraction")
@@ -131,12 +132,12 @@ def _parting(ideal: Outcome, analog: Outcome) -> dict[str, Any] | None:
 
 def _weights(ideal: Outcome, analog: Outcome) -> dict[str, Any]:
     """Both machines' pots in use; pot for pot if they are built alike."""
-    (first, _), (second, half_travel) = pots_of(ideal.machine), pots_of(analog.machine)
+    first, second = (run.settings.fitted_pots(run.setup.coding.in_use).T for run in (ideal, analog))
     positions = ideal.weights.T[first], analog.weights.T[second]
     same_pots = np.array_equal(first, second)
     shown = [some[:: -(-len(some) // MOST_WEIGHTS)].round(3).tolist() for some in positions]
     return {
         "positions": shown,
         "are_paired": same_pots and np.array_equal(ideal.setup.plugboard, analog.setup.plugboard),
-        "stop": half_travel if "end_stops" in analog.setup.settings.effects else None,
+        "stop": analog.settings.half_travel if "end_stops" in analog.settings.effects else None,
     }

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from mark1.runs import Setup
 from mark1.settings import EFFECTS
+from mark1.store import Setup
 from mark1.studies.intervals import paired
 from mark1.studies.measures import listed, points_text
 from mark1.studies.study import Section

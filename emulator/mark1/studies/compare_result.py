@@ -1,6 +1,5 @@
 """A finished comparison: the paired differences, where the pairs part, and what is to blame."""
 
-import shlex
 import statistics
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from mark1.errors import brief
 from mark1.phrases import counted
+from mark1.shell import command
 from mark1.studies import compare_effects
 from mark1.studies.compare import SIDES, Pairs
 from mark1.studies.folder import StudyFolder
@@ -67,7 +67,7 @@ class Comparison(Study):
 
     def commands(self) -> list[str]:
         trial = "--trial", str((self.parting or {}).get("trial"))
-        return [shlex.join(["mark1", "explain", str(path), *trial]) for path in self.kept_runs()]
+        return [command("mark1", "explain", path, *trial) for path in self.kept_runs()]
 
     def tables(self) -> dict[str, Table]:
         tables = {"runs": self.runs, "differences": self.differences, "partings": self.partings}

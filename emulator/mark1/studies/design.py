@@ -9,10 +9,11 @@ from pydantic import BaseModel, ConfigDict
 
 from mark1.cards import CardSource
 from mark1.errors import InputError, whole_number
-from mark1.runs import Setup, prepare
+from mark1.runs import prepare
 from mark1.runs.arguments import Words, as_words
 from mark1.runs.training import Report
 from mark1.settings import Name
+from mark1.store import Setup
 from mark1.studies.folder import StudyFolder
 from mark1.studies.inputs import Inputs
 from mark1.studies.measures import run_seconds

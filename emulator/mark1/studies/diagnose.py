@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.cards import Deck
-from mark1.runs import Setup
+from mark1.runs import build_machine
 from mark1.runs.training import Report
 from mark1.settings import EFFECTS
 from mark1.settings.sections import MAX_TRIALS
+from mark1.store import Setup
 from mark1.streams import stream
 from mark1.studies.diagnose_result import Attempt, Diagnosis, Unit
-from mark1.studies.measures import measure_run, pots_of
+from mark1.studies.measures import measure_run
 from mark1.studies.seeing import pot_signals
 from mark1.studies.separation import separation
 
@@ -115,9 +116,10 @@ def _cards_to_study(setup: Setup) -> NDArray[np.intp]:
 
 def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
     """Each R-unit's task, as the ideal twin's A-units put it to that R-unit's own pots."""
-    twin, coding = setup.ideal_twin().build_machine(), setup.coding
+    twin, coding = build_machine(setup.ideal_twin()), setup.coding
     signals = pot_signals(twin, deck.images[cards], setup.seed)
-    wanted, (fitted, half_travel) = coding.lamps(deck.labels[cards]), pots_of(twin)
+    wanted, half_travel = coding.lamps(deck.labels[cards]), twin.settings.half_travel
+    fitted = twin.settings.fitted_pots(twin.in_use).T
     for r in range(coding.in_use):
         own = signals[:, fitted[r]]
         lit = (wanted >> r & 1).astype(bool)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from mark1.errors import InputError
-from mark1.runs import storage
-from mark1.runs.integrity import damaged, intact, read_header
-from mark1.runs.places import claim_folder
 from mark1.settings import Name
+from mark1.store import layout
+from mark1.store.integrity import damaged, intact, read_header
+from mark1.store.places import claim_folder
 from mark1.studies.inputs import Inputs
 
 FORMAT = "mark1 study"
@@ -66,7 +66,7 @@ class StudyFolder:
             raise InputError(f"{path} is in use by another study. Choose another.") from None
         try:
             shutil.move(inputs, path / INPUTS)
-            storage.write_json(path / HEADER, header)
+            layout.write_json(path / HEADER, header)
         except BaseException:
             for file in (HEADER, INPUTS, JOURNAL):
                 (path / file).unlink(missing_ok=True)
@@ -123,4 +123,4 @@ class StudyFolder:
 def _fingerprint(kind: str, question: Mapping[str, Any], inputs: Path) -> str:
     with inputs.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return storage.fingerprint({"kind": kind, "question": question, "inputs": digest}, {})
+    return layout.fingerprint({"kind": kind, "question": question, "inputs": digest}, {})

@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.runs import Setup, storage
 from mark1.runs.training import Report
+from mark1.store import Setup, layout
 
 _DRAWN = ("seed", "parts_seed", "coding", "treatments")
 # Keys that leave a seed's cords, cards and coding as they are.
@@ -57,7 +57,7 @@ def write_inputs(
     def put_draw(family: int, described: dict[str, Any], arrays: dict[str, Any]) -> None:
         digests = {}
         for name, array in arrays.items():
-            digests[name] = storage.fingerprint({"type": str(array.dtype)}, {"": array})[:32]
+            digests[name] = layout.fingerprint({"type": str(array.dtype)}, {"": array})[:32]
             if digests[name] not in stored:
                 stored.add(digests[name])
                 with archive.open(f"arrays/{digests[name]}.npy", "w", force_zip64=True) as member:
@@ -74,7 +74,7 @@ def write_inputs(
     later = ((family, seed) for family in families.values() for seed in seeds[1:])
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for done, (index, seed) in enumerate(itertools.chain(firsts, later), 1):
-            described, arrays = storage.pack_setup(variants[index].prepare(seed))
+            described, arrays = layout.pack_setup(variants[index].prepare(seed))
             if seed == seeds[0]:
                 put(f"variants/{index}", described, family=families[variants[index].family])
             if families[variants[index].family] == index:
@@ -107,7 +107,7 @@ class Inputs:
         chosen = self._read(f"variants/{variant}")
         draw = self._read(f"draws/{chosen['family']}/{seed}")
         arrays = {name: self._array(digest) for name, digest in draw["arrays"].items()}
-        return storage.unpack_setup(chosen["setup"] | draw["setup"], arrays)
+        return layout.unpack_setup(chosen["setup"] | draw["setup"], arrays)
 
     def _read_array(self, digest: str) -> NDArray[Any]:
         with self._archive.open(f"arrays/{digest}.npy") as member:

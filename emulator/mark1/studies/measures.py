@@ -8,12 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from mark1.machine import Machine
 from mark1.phrases import duration
-from mark1.runs import Outcome, RunFolder, Session, Setup, prepare, train
+from mark1.runs import Outcome, Session, prepare, train
+from mark1.store import RunFolder, Setup
 
 # Roughly what a card costs on a machine of the Mark I's size. It only decides on workers.
 CARD_S = 2e-5
@@ -47,11 +44,6 @@ def run_seconds(setup: Setup) -> float:
     return 0.01 + cards * CARD_S * max(setup.settings.a_units.count / 512, 1)
 
 
-def pots_of(machine: Machine) -> tuple[NDArray[np.bool_], float]:
-    """Which pots are in use, R-units x A-units, and the steps from a pot's centre to a stop."""
-    return machine.pots.parts["fitted"], machine.pots.half_travel
-
-
 def figures_of(run: Outcome) -> dict[str, Any]:
     summary, training = run.summary, run.setup.settings.training
     # A run that stops once it has learned is not charged for the easy trials that it leaves out.
@@ -61,7 +53,7 @@ def figures_of(run: Outcome) -> dict[str, Any]:
         "learned": summary["learned_at_trial"] is not None,
         "mistake_rate": mistakes / max(allowed, 1),
         "cards_per_s": summary["trials"] / (summary["machine_time_s"] or float("inf")),
-        "travel_steps": 2 * pots_of(run.machine)[1],
+        "travel_steps": 2 * run.settings.half_travel,
     }
     return {name: (summary | derived)[name] for name in (*FIGURES, "wall_time_s")}
 

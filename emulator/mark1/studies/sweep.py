@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 from mark1.errors import InputError, brief, did_you_mean
-from mark1.runs import Setup
 from mark1.runs.arguments import plain_value, value_text
 from mark1.settings.scenario import parse_value
 from mark1.settings.shipped import lower_keys
+from mark1.store import Setup
 from mark1.studies.design import Design, Job, Request, check_seeds
 from mark1.studies.inputs import Inputs, Variant, drawing
 from mark1.studies.measures import MEASURES, MORE_IS_BETTER, measure_run

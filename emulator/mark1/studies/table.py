@@ -4,14 +4,13 @@ import csv
 import html
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mark1.errors import did_you_mean
-from mark1.files import as_cell_text, written_whole
+from mark1.files import as_cell_text, check_output, written_whole
 
 Row = dict[str, Any]
 ROWS_SHOWN = 60
@@ -70,7 +69,7 @@ class Table(Sequence[Row]):
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table whole or not at all. A spreadsheet will take no text for a formula."""
         with (
-            written_whole(Path(path)) as scratch,
+            written_whole(check_output(path)) as scratch,
             scratch.open("w", newline="", encoding="utf-8") as file,
         ):
             writer = csv.writer(file)

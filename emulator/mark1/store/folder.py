@@ -2,28 +2,30 @@
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from mark1.arrays import Records, State
 from mark1.errors import InputError
 from mark1.files import as_cell_text, read_text, written_whole
-from mark1.arrays import Records, State
-from mark1.runs import storage
-from mark1.runs.integrity import MAX_JSON_BYTES, damaged, intact, read_arrays, read_header
-from mark1.runs.outcome import with_labels
-from mark1.runs.places import claim_folder, resume_command
-from mark1.runs.session import TRIAL
-from mark1.runs.setup import Setup
-from mark1.runs.snapshot import Snapshot
 from mark1.settings import Name
+from mark1.store import layout
+from mark1.store.integrity import MAX_JSON_BYTES, damaged, intact, read_arrays, read_header
+from mark1.store.places import claim_folder, resume_command
+from mark1.store.results import TRIAL, Results, with_labels
+from mark1.store.setup import Setup
+from mark1.store.snapshot import Snapshot
 
 FORMAT = "mark1 run"
 FORMAT_VERSION = 1
 CSV_ROWS_AT_ONCE = 20_000
+# What `custom` may name that is part of the machine itself, and the argument that brings it.
+OWN_PARTS = {"laws": "laws", "circuit": "processes"}
+R = TypeVar("R", bound=Results)
 
 
 class RunFolder:
@@ -52,18 +54,18 @@ class RunFolder:
             (path / "snapshots").mkdir()
         except FileExistsError:
             raise InputError(f"{path} is in use by another run. Choose another.") from None
-        described, arrays = storage.pack_setup(setup)
+        described, arrays = layout.pack_setup(setup)
         header = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "written_by": version("mark1-perceptron"),
-            "fingerprint": storage.fingerprint(described, arrays),
+            "fingerprint": layout.fingerprint(described, arrays),
             "custom": list(custom),
             "output": output or {},
             "arguments": setup.arguments,
         }
-        storage.write_arrays(path / "inputs.npz", arrays)
-        storage.write_json(path / "run.json", header | {"setup": described})
+        layout.write_arrays(path / "inputs.npz", arrays)
+        layout.write_json(path / "run.json", header | {"setup": described})
         return cls(path, setup, header)
 
     @classmethod
@@ -78,26 +80,35 @@ class RunFolder:
         with intact(file):
             header = read_header(file, FORMAT, FORMAT_VERSION)
             arrays = read_arrays(path / "inputs.npz")
-            if storage.fingerprint(header["setup"], arrays) != header["fingerprint"]:
+            if layout.fingerprint(header["setup"], arrays) != header["fingerprint"]:
                 raise ValueError("it, or inputs.npz, was changed after the run")
-            return cls(path, storage.unpack_setup(header["setup"], arrays), header)
+            return cls(path, layout.unpack_setup(header["setup"], arrays), header)
 
     @property
     def is_finished(self) -> bool:
         return (self.path / "summary.json").is_file()
 
+    def check_whole(self, brought: Collection[str] = ()) -> None:
+        """Refuse a machine that had code of the user's in it, unless that is `brought` again."""
+        for name in sorted(OWN_PARTS.keys() & {*self.custom} - {*brought}):
+            raise InputError(
+                f"{self.path}: its machine had {OWN_PARTS[name]} of your own, which a run folder "
+                "cannot hold. From Python, classify with the result of mark1.run, or go on with "
+                f"mark1.run(..., {OWN_PARTS[name]}=...)."
+            )
+
     def save(self, snapshot: Snapshot, rows: Records, curve: Records) -> None:
         """Keep a snapshot, with the trials since the one before and the curve so far."""
         file = self._snapshot_file(snapshot.progress.trial)
-        self._write(file, storage.pack_snapshot(snapshot) | {"trials": rows, "curve": curve})
+        self._write(file, layout.pack_snapshot(snapshot) | {"trials": rows, "curve": curve})
 
     def finish(
         self, snapshot: Snapshot, rows: Records, results: State, summary: dict[str, Any]
     ) -> None:
         """Write the results. summary.json comes last, and marks the run as finished."""
-        self._write(self.path / "machine.npz", storage.pack_snapshot(snapshot) | results)
+        self._write(self.path / "machine.npz", layout.pack_snapshot(snapshot) | results)
         self._write_csv(rows)
-        storage.write_json(self.path / "summary.json", summary)
+        layout.write_json(self.path / "summary.json", summary)
 
     def snapshot_trials(self) -> list[int]:
         names = (file.stem for file in (self.path / "snapshots").glob("*.npz"))
@@ -106,7 +117,7 @@ class RunFolder:
     def snapshot(self, trial: int) -> Snapshot:
         file = self._snapshot_file(trial)
         with intact(file):
-            snapshot = storage.unpack_snapshot(self._read(file))
+            snapshot = layout.unpack_snapshot(self._read(file))
             if snapshot.progress.trial != trial:
                 raise ValueError(f"it holds trial {snapshot.progress.trial}")
         return snapshot
@@ -134,18 +145,20 @@ class RunFolder:
         file = self.path / "summary.json"
         with intact(file):
             summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
-            storage.Summary.model_validate(summary)
+            layout.Summary.model_validate(summary)
         # Format 1 did not say whether the deck was still known at the end.
         is_lost = summary["learned_at_trial"] is not None and summary["train_accuracy"] < 1
         return {"mistakes_since_learned": None, "lost": is_lost} | summary
 
     def final(self) -> Snapshot:
         """The machine as it was tested."""
-        return storage.unpack_snapshot(self.results())
-
-    def results(self) -> State:
         self._check_finished()
-        return self._read(self.path / "machine.npz")
+        return layout.unpack_snapshot(self._read(self.path / "machine.npz"))
+
+    def results(self, kind: type[R]) -> R:
+        summary, arrays = self.summary(), self._read(self.path / "machine.npz")
+        tables = arrays["weights"], arrays["curve"], self.trials(), arrays["tests"]
+        return kind(self.setup, summary, layout.unpack_snapshot(arrays), *tables, self.path)
 
     def _check_finished(self) -> None:
         if not self.is_finished:
@@ -158,7 +171,7 @@ class RunFolder:
         return self.path / "snapshots" / f"{trial:08d}.npz"
 
     def _write(self, file: Path, arrays: State) -> None:
-        storage.write_arrays(file, arrays | {"fingerprint": np.array(self.fingerprint.encode())})
+        layout.write_arrays(file, arrays | {"fingerprint": np.array(self.fingerprint.encode())})
 
     def _read(self, file: Path, *names: str) -> State:
         arrays = read_arrays(file, *names, *(["fingerprint"] if names else []))

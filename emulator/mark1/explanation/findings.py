@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mark1.arrays import Floats, Records
+from mark1.explanation.causes import a_causes, s_causes, shown_the_card
 from mark1.machine import Machine
 from mark1.machine.a_loops import CLOSED, SIGNAL
-from mark1.arrays import Floats, Records
 from mark1.machine.pots import CURRENT, LOAD
-from mark1.probes.causes import a_causes, s_causes, shown_the_card
-from mark1.probes.replaying import phase_times
 from mark1.probes.sampling import motor_drives
-from mark1.runs import Replay, Setup
+from mark1.probes.trace import phase_times
+from mark1.runs import Replay
+from mark1.store import Setup
 
 
 @dataclass(eq=False, repr=False)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from mark1.cards import Deck
 from mark1.arrays import Records, State
-from mark1.machine.plugboard import Cords
-from mark1.runs.coding import Coding
+from mark1.cards import Deck
+from mark1.plugboard import Cords
 from mark1.settings import EFFECTS, Event, Parameter, Parameters, Settings
+from mark1.store.coding import Coding
 
 
 class Decks(NamedTuple):

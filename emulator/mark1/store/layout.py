@@ -11,14 +11,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, TypeAdapter
 
+from mark1.arrays import State
 from mark1.cards import Deck, Treatment
 from mark1.files import written_whole
-from mark1.arrays import State
-from mark1.runs.coding import Coding
-from mark1.runs.setup import Decks, Setup
-from mark1.runs.snapshot import Progress, Snapshot
 from mark1.settings import EFFECTS, Event, Parameter, Settings
 from mark1.settings.layers import absent
+from mark1.store.coding import Coding
+from mark1.store.setup import Decks, Setup
+from mark1.store.snapshot import Progress, Snapshot
 from mark1.validation import Schema
 
 _PROGRESS = TypeAdapter(Progress)

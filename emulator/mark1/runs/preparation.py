@@ -1,6 +1,6 @@
 """From a scenario and a seed to a `Setup`: the cards drawn and the cords plugged."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +9,14 @@ import numpy as np
 from mark1.cards import CardSource, sorted_labels
 from mark1.errors import InputError, brief, whole_number
 from mark1.machine.cord_list import read_cord_list
-from mark1.machine.plugboard import Cords, random_plugboard
-from mark1.runs.arguments import as_words, value_text
-from mark1.runs.coding import choose_coding
+from mark1.plugboard import Cords, random_plugboard
+from mark1.runs.arguments import as_words, blames_overrides, value_text
 from mark1.runs.decks import run_decks
-from mark1.runs.folder import RunFolder
-from mark1.runs.setup import Decks, Setup
 from mark1.settings import Name, Scenario, load_scenario
 from mark1.settings.layers import dotted
+from mark1.store.coding import choose_coding
+from mark1.store.folder import RunFolder
+from mark1.store.setup import Decks, Setup
 
 # What must stay as it was for the trained pot positions to keep their meaning.
 _WIRING = (
@@ -32,6 +32,7 @@ _WIRING = (
 )
 
 
+@blames_overrides
 def prepare(
     scenario: Name | None = None,
     *,
@@ -40,12 +41,11 @@ def prepare(
     model: Name | None = None,
     seed: int = 0,
     overrides: Mapping[str, Any] | None = None,
-    has_laws: bool = False,
+    brings: Collection[str] = (),
 ) -> tuple[Setup, Scenario]:
     """Resolve `mark1.run`'s arguments. The scenario is returned for what it says about output.
 
-    `has_laws` says that the caller chooses the device laws, as going on from a run that had its own
-    requires.
+    `brings` names the own parts that the caller gives again, for a run that it goes on from.
     """
     seed = checked_seed(seed)
     loaded = load_scenario(scenario, model, overrides)
@@ -53,11 +53,7 @@ def prepare(
     final = earlier.final() if earlier else None
     parts_seed = seed
     if earlier and final:
-        if "laws" in earlier.custom and not has_laws:
-            raise InputError(
-                f"start_from: the machine in {earlier.path} had laws of your own, which a run "
-                "folder cannot hold. Give them again, with mark1.run(..., laws=...)."
-            )
+        earlier.check_whole(brings)
         source = "Set by an event of the earlier run"
         left_at = earlier.setup.with_values(final.progress.changes, source).parameters
         if model is None:

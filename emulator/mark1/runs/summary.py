@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.cards import Deck
 from mark1.arrays import Records
+from mark1.cards import Deck
 from mark1.clock import TICKS_PER_S
 from mark1.machine import Machine
-from mark1.runs.scoring import best_naming, read_cards
 from mark1.runs.session import Session
+from mark1.runs.testing import best_naming, read_cards
 from mark1.streams import stream
 
 CURVE = np.dtype(
@@ -67,7 +67,9 @@ def curve_point(session: Session, results: tuple[Records, Records]) -> Records:
 def saturated_fraction(machine: Machine) -> float:
     """The share of the pots in use that are at an end stop."""
     settings = machine.settings
-    at_end = np.abs(machine.pots.weights[settings.fitted_pots(machine.in_use)]) >= settings.half_travel
+    at_end = (
+        np.abs(machine.pots.weights[settings.fitted_pots(machine.in_use)]) >= settings.half_travel
+    )
     return float(at_end.mean()) if "end_stops" in settings.effects else 0.0
 
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mark1.explanation.findings import Findings
 from mark1.machine import Machine
 from mark1.machine.a_loops import SIGNAL
-from mark1.probes.explaining import Findings
 from mark1.probes.sampling import Sampler
 from mark1.signals import Signal
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.machine import Machine
-from mark1.machine.a_loops import SUM
 from mark1.arrays import Floats
 from mark1.clock import ticks
+from mark1.machine import Machine
+from mark1.machine.a_loops import SUM
 from mark1.settings import Settings
 
 # Long enough for any cell to settle. A cell's light is held for as long as its card is in.

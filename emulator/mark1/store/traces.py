@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mark1.errors import InputError, brief, did_you_mean
 from mark1.arrays import Floats
+from mark1.errors import InputError, brief, did_you_mean
 from mark1.signals import KINDS, Signal, tidy
 
 

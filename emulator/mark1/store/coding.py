@@ -49,7 +49,7 @@ def choose_coding(
         coding = Coding(tuple(labels), tuple(range(count)), max((count - 1).bit_length(), 1))
     if coding.in_use > units:
         raise InputError(
-            f"{origin}: {count} labels need {coding.in_use} R-units, and r_units.count is {units}. "
+            f"{count} labels need {coding.in_use} R-units, and r_units.count is {units}. "
             'Raise it, or set training.coding = "binary".'
         )
     return coding

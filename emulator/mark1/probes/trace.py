@@ -1,25 +1,20 @@
 """Recording any stretch of a stored run, by running it again with probes on."""
 
 import bisect
-import copy
 import math
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from mark1.errors import InputError, whole_number
 from mark1.clock import TICKS_PER_S, ticks
-from mark1.probes.bus import needle_memory_s
-from mark1.probes.probing import Probing
-from mark1.probes.recorder import Recorder
-from mark1.probes.recording import Recording
-from mark1.signals import select
-from mark1.probes.sizing import PILOT_TRIALS, check_recording
-from mark1.runs import Replay, RunFolder, Session
+from mark1.errors import InputError, whole_number
+from mark1.machine import needle_memory_s
+from mark1.probes.spool import Spool
+from mark1.runs import Replay
 from mark1.runs.replay import stored_trials
+from mark1.store import RunFolder
+from mark1.store.traces import Recording
 
 PHASE_COLUMNS = ("break_s", "swap_s", "read_after_s", "reinforce_s")
 TRIALS_AT_ONCE = 100
@@ -75,38 +70,20 @@ def replay_before(folder: RunFolder, window: Window) -> Replay:
     return Replay(folder, _trial_at(folder, since_s, first + 1))
 
 
-def forked(replay: Replay) -> Replay:
-    """A second replay that stands where this one does."""
-    fork = copy.copy(replay)
-    fork.session = Session(replay.folder.setup, replay.session.snapshot())
-    return fork
-
-
 def record(
     replay: Replay,
     names: Sequence[str],
     window: Window,
-    as_table: bool = False,
     report: Callable[[float], None] | None = None,
 ) -> Recording:
-    """Record `window`. A recording that is too large, or too large `as_table`, is refused first."""
     session, trials = replay.session, window.trials
-    signals = select(names, session.machine.settings)
-    meters = Recorder(session.machine, [s.name for s in signals if s.kind == "r.meter"])
-    if not meters.signals:
-        meters.detach()
     replay.advance(trials[0])
-    meters.detach()
-    if len(trials) > PILOT_TRIALS:
-        scratch = Path(tempfile.gettempdir())
-        check_recording(forked(replay).session, names, len(trials), scratch, as_table)
-    probing = Probing(session, names)
-    probing.recorder.needles[:] = meters.needles
+    spool = Spool(session, names)
     for first in trials[::TRIALS_AT_ONCE]:
         replay.advance(min(first + TRIALS_AT_ONCE, trials.stop))
         if report:
             report((session.trial - trials[0]) / len(trials))
-    recording = probing.finish()
+    recording = spool.finish()
     is_whole = (window.start_s, window.end_s) == (recording.start_s, recording.end_s)
     return recording if is_whole else recording.between(window.start_s, window.end_s)
 

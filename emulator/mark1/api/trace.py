@@ -1,18 +1,21 @@
-"""Looking into a stored run: any signal at any time, and the reasons for one answer."""
+"""`mark1.trace`: any signal of a stored run, at any time."""
 
 from collections.abc import Sequence
 
 from mark1.api.progress import progress_bar
-from mark1.api.traces import TRACE_SUFFIXES, Explanation, Traces
-from mark1.errors import InputError, whole_number
-from mark1.files import FIGURE_SUFFIXES, check_output
-from mark1.probes import export, probing, replaying, select
-from mark1.probes.explaining import examine_trial
-from mark1.probes.path import choose_path
-from mark1.probes.replaying import Window
-from mark1.runs import Replay, RunFolder
+from mark1.api.traces import TRACE_SUFFIXES, Traces
+from mark1.errors import InputError
+from mark1.explanation.findings import examine_trial
+from mark1.explanation.path import choose_path
+from mark1.files import check_output
+from mark1.probes import trace as replaying
+from mark1.probes.trace import Window
+from mark1.runs import Replay
 from mark1.runs.replay import stored_trials
 from mark1.settings import Name
+from mark1.signals import select
+from mark1.store import RunFolder
+from mark1.store.probes import probe_names, stored_recording
 
 
 def trace(
@@ -41,7 +44,7 @@ def trace(
         raise InputError("Give a trial or a window of time, not both.")
     if trial is None and count != 1:
         raise InputError("A count of trials needs the trial to start from.")
-    probed = probing.probe_names(folder) if folder.is_finished else []
+    probed = probe_names(folder) if folder.is_finished else []
     asks_nothing = not names and trial is None and not is_timed
     if asks_nothing and not probed:
         trial = stored_trials(folder) - 1
@@ -53,37 +56,24 @@ def trace(
     # A run with a user's own laws or processes cannot be replayed, but its probes can be read.
     is_recorded = folder.custom and {*wanted} <= {*select(probed, folder.setup.settings)}
     if probed and (asks_nothing or (wanted and is_recorded)):
-        recording = probing.stored_recording(folder).between(window.start_s, window.end_s)
+        recording = stored_recording(folder).between(window.start_s, window.end_s)
         chosen = recording.only(signal.name for signal in wanted or recording.signals)
         traces = Traces(chosen, _title(folder, window))
     else:
-        as_table = file is not None and file.suffix.lower() in export.TABLES
-        traces = _replayed(folder, names, window, as_table, progress)
+        traces = _replayed(folder, names, window, progress)
     if file:
         traces.save(file)
     return traces
 
 
-def explain(run_dir: Name, trial: int, *, out: Name | None = None) -> Explanation:
-    """Why the machine answered as it did in one trial of a stored run. `out` saves the figure."""
-    file = None if out is None else check_output(out, FIGURE_SUFFIXES)
-    trial = whole_number("trial", trial)
-    explanation = Explanation(**vars(examine_trial(Replay(RunFolder.open(run_dir), trial), trial)))
-    if file:
-        explanation.save(file)
-    return explanation
-
-
-def _replayed(
-    folder: RunFolder, names: list[str], window: Window, as_table: bool, progress: bool
-) -> Traces:
+def _replayed(folder: RunFolder, names: list[str], window: Window, progress: bool) -> Traces:
     replay, about = replaying.replay_before(folder, window), None
     if not names:
-        found = examine_trial(replaying.forked(replay), window.trials[0])
+        found = examine_trial(Replay(folder, window.trials[0]), window.trials[0])
         about = found, choose_path(found)
         names = [signal.name for signal in about[1].signals]
     with progress_bar("Replaying", progress) as report:
-        recording = replaying.record(replay, names, window, as_table, report)
+        recording = replaying.record(replay, names, window, report)
     return Traces(recording, _title(folder, window), about)
 
 

@@ -3,6 +3,7 @@
 import functools
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,12 @@ def shuffled(seed: int, size: int, passes: int = 1) -> Indices:
 
 
 def show_cards(
-    bench: Machine, images: NDArray[np.uint8], order: Indices, seed: int, rest_ticks: int, note: Note
+    bench: Machine,
+    images: NDArray[np.uint8],
+    order: Indices,
+    seed: int,
+    rest_ticks: int,
+    note: Note,
 ) -> bool:
     """Work a copy of a machine through `order`. Say whether `note` stopped that."""
     bench.release_key()
@@ -63,10 +69,15 @@ def read_cards(
 
 
 def read_signal(
-    machine: Machine, images: NDArray[np.uint8], seed: int, signal: str, rest_ticks: int = 0
-) -> NDArray[np.float64]:
+    machine: Machine,
+    images: NDArray[np.uint8],
+    seed: int,
+    signal: str,
+    rest_ticks: int = 0,
+    kind: type = float,
+) -> NDArray[Any]:
     """Cards x parts: a signal that selects many, at each card's reading."""
-    values = np.zeros((len(images), len(machine.read(signal))))
+    values = np.zeros((len(images), len(machine.read(signal))), kind)
 
     def look(card: int, reading: Solution) -> None:
         values[card] = reading.read(signal)

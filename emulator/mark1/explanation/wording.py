@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mark1.explanation.causes import A_CAUSES, S_CAUSES
+from mark1.explanation.findings import Findings
 from mark1.machine.a_loops import SIGNAL
 from mark1.phrases import counted, duration
-from mark1.probes.causes import A_CAUSES, S_CAUSES
-from mark1.probes.explaining import Findings
 
 MOST_NAMED = 6
 WIDTH = 100

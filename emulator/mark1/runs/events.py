@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mark1.clock import ticks
 from mark1.errors import InputError
 from mark1.machine import Machine, faults
-from mark1.clock import ticks
-from mark1.runs.setup import Setup
-from mark1.runs.snapshot import Progress
+from mark1.store.setup import Setup
+from mark1.store.snapshot import Progress
 from mark1.streams import stream
 
 

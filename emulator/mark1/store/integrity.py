@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from mark1.arrays import State
 from mark1.errors import InputError
 from mark1.files import read_text
-from mark1.arrays import State
 
 MAX_JSON_BYTES = 20_000_000
 MAX_ARRAY_BYTES = 2_000_000_000

@@ -1,0 +1,1 @@
+"""Why the machine answered as it did in one trial."""
