@@ -16,13 +16,31 @@ from mark1.machine import rows as at
 from mark1.machine.bank import Frame
 from mark1.machine.course import Curves, Steps, columns
 from mark1.machine.relays import RelayBank, note
-from mark1.machine.rows import CHANGE, COIL, HIGH, OFF_LEVEL, ON, ON_LEVEL, SUM, TIME, UNIT, A, S
+from mark1.machine.rows import (
+    CHANGE,
+    COIL,
+    CORD_UNIT,
+    FIRST_CORD,
+    HIGH,
+    MORE_SCRATCH,
+    OFF_LEVEL,
+    ON,
+    ON_LEVEL,
+    QUANTA,
+    SCRATCH,
+    SUM,
+    TIME,
+    TOTAL,
+    UNIT,
+    A,
+    S,
+)
 from mark1.machine.s_units import SUnits
 
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
 
-Cords = NDArray[np.uint32]
+Cords = NDArray[np.int64]
 # Cord voltages are multiples of this, so sums are exact and do not depend on the order of arrival.
 QUANTUM_VOLTS = 2.0**-30
 
@@ -54,6 +72,10 @@ class AUnits(RelayBank):
             band = stage.hysteresis_volts
         elif not self.is_graded:
             self._thresholds[: len(units)] = 0.5
+        first = np.searchsorted(build.cord_cells, np.arange(s_units.count + 1))
+        self.cords: Cords = np.zeros((4, max(len(units), len(first), self.count)), np.int64)
+        for row, numbers in enumerate((first, units, self.cord_volts / QUANTUM_VOLTS)):
+            self.cords[row, : len(numbers)] = numbers
         self.parts[ON_LEVEL] = self._thresholds + band / 2
         self.parts[OFF_LEVEL] = self._thresholds - band / 2
 
@@ -74,7 +96,7 @@ class AUnits(RelayBank):
         return np.asarray(signals * closed)
 
     def level(self, solution: "Solution") -> Floats:
-        return solution.end.rows[at.SIGNAL if self.is_graded else A + ON, : self.count]
+        return solution.end_rows[at.SIGNAL if self.is_graded else A + ON, : self.count]
 
     def level_course(self, solution: "Solution", parts: Indices) -> Curves:
         if not self.is_graded:
@@ -90,7 +112,7 @@ class AUnits(RelayBank):
         return self.frame.build.tolerances.a_noise_volts[first : first + self.count]
 
     def volts(self, solution: "Solution") -> Floats:
-        return np.asarray(solution.end.rows[SUM, : self.count] + self.noise(solution))
+        return np.asarray(solution.end_rows[SUM, : self.count] + self.noise(solution))
 
     def volts_course(self, solution: "Solution", parts: Indices) -> Steps:
         build, edges = self.frame.build, solution.switchings[S + ON]
@@ -99,7 +121,7 @@ class AUnits(RelayBank):
         volts = np.zeros((self.s_units.count, len(parts)))
         volts[build.cord_cells[own], column[own]] = self.cord_volts[own]
         steps = volts[edges[:, UNIT].astype(np.intp)] * edges[:, CHANGE, None]
-        first, noise = solution.start.rows[SUM, parts], self.noise(solution)[parts]
+        first, noise = solution.start_rows[SUM, parts], self.noise(solution)[parts]
         # Cords that change at one instant make one step.
         last_of_instant = np.diff(edges[:, TIME], append=np.inf) > 0
         sums = np.vstack([first, steps]).cumsum(axis=0)[np.append(True, last_of_instant)]
@@ -109,16 +131,28 @@ class AUnits(RelayBank):
 
 
 @in_loops
-def sum_cords(
-    first_cord: Cords, cord_units: Cords, cord_volts: Floats, end: Floats, count: int
-) -> None:
-    """Fill in SUM from the S relays that are closed."""
+def add_cords(cords: Cords, cell: int, change: int) -> None:
+    """An S relay closes (`change` is 1) or opens (-1)."""
+    for cord in range(np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])):
+        cords[TOTAL, np.uint64(cords[CORD_UNIT, cord])] += change * cords[QUANTA, cord]
+
+
+@in_loops
+def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) -> None:
+    """Fill in SUM: afresh, or from the start's if fewer relays have changed than are closed."""
+    closed = changed = 0
+    for cell in range(cells):
+        closed += end[S + ON, cell] > 0
+        changed += end[S + ON, cell] != start[S + ON, cell]
+    kept = 1.0 * (changed < closed)
     for unit in range(count):
-        end[SUM, unit] = 0.0
-    for cell in range(len(first_cord) - 1):
-        if end[S + ON, cell]:
-            for cord in range(first_cord[cell], first_cord[cell + 1]):
-                end[SUM, cord_units[cord]] += cord_volts[cord]
+        cords[TOTAL, unit] = 0
+    for cell in range(cells if changed or not kept else 0):
+        change = end[S + ON, cell] - kept * start[S + ON, cell]
+        if change:
+            add_cords(cords, cell, int(change))
+    for unit in range(count):
+        end[SUM, unit] = kept * start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
 
 
 @in_loops
@@ -138,7 +172,7 @@ def settle_a_units(
         contact = was_on if parts[A + at.STUCK, unit] else high
         in_band = (volts > off) & (volts <= on)
         end[A + HIGH, unit] = end[A + COIL, unit] = high
-        end[A + ON, unit], end[at.SCRATCH, unit] = contact, in_band
+        end[A + ON, unit], end[SCRATCH, unit] = contact, in_band
         moving += (was_high != high) | (start[A + COIL, unit] != high) | (was_on != contact)
         doubtful += in_band
     return moving, doubtful
@@ -147,9 +181,7 @@ def settle_a_units(
 @in_loops
 def flip_a_units(
     parts: Floats,
-    first_cord: Cords,
-    cord_units: Cords,
-    cord_volts: Floats,
+    cords: Cords,
     noise: Floats,
     noise_at: int,
     start: Floats,
@@ -163,38 +195,34 @@ def flip_a_units(
 
     `listed[edge:count]` are the switchings of their S relays, in the order of time.
     """
-    # SCRATCH is the sum so far. MORE_SCRATCH is the stage, or 2 for a unit that is left out.
-    for unit in range(end.shape[1]):
-        end[at.SCRATCH, unit], end[at.MORE_SCRATCH, unit] = start[SUM, unit], 2.0
-    for place in range(len(units)):
-        unit = np.uint32(units[place])
-        end[at.MORE_SCRATCH, unit] = start[A + HIGH, unit]
+    # A stage flips as TOTAL leaves the range from SCRATCH to MORE_SCRATCH. Others' have no ends.
+    for unit in range(min(end.shape[1], cords.shape[1])):
+        cords[TOTAL, unit], end[SCRATCH, unit], end[MORE_SCRATCH, unit] = 0, -np.inf, np.inf
     last_edge, time, group = count, 0.0, edge
     # Every unit responds at the start, as its noise may be new. Later, only those that cords reach.
     for index in range(edge - 1, last_edge):
         first, last = 0, len(units)
         if index >= edge:
-            cell = np.uint32(listed[index, UNIT])
-            first, last, time = (
-                int(first_cord[cell]),
-                int(first_cord[cell + 1]),
-                listed[index, TIME],
-            )
+            cell, time = int(listed[index, UNIT]), listed[index, TIME]
+            first, last = cords[FIRST_CORD, cell], cords[FIRST_CORD, cell + 1]
         # Cords that change at one instant all count before any stage responds.
         while group < last_edge and listed[group, TIME] == time:
-            cell, change = np.uint32(listed[group, UNIT]), listed[group, CHANGE]
-            for cord in range(first_cord[cell], first_cord[cell + 1]):
-                end[at.SCRATCH, cord_units[cord]] += change * cord_volts[cord]
+            add_cords(cords, int(listed[group, UNIT]), int(listed[group, CHANGE]))
             group += 1
-        for place in range(first, last):
-            unit = cord_units[np.uint32(place)] if index >= edge else np.uint32(units[place])
-            high = end[at.MORE_SCRATCH, unit]
-            volts = end[at.SCRATCH, unit] + noise[np.uint64(noise_at + unit)]
-            off, on = parts[A + OFF_LEVEL, unit], parts[A + ON_LEVEL, unit]
-            if is_high(high > 0, volts, off, on) + high == 1:
-                count = note(listed, count, time, unit, 1 - 2 * high)
-                end[at.MORE_SCRATCH, unit] = 1 - high
+        for place in range(np.uint64(first), np.uint64(last)):
+            unit = np.uint64(cords[CORD_UNIT, place] if index >= edge else units[place])
+            total = cords[TOTAL, unit]
+            if index >= edge and (total > end[SCRATCH, unit]) & (total <= end[MORE_SCRATCH, unit]):
+                continue
+            was_high = start[A + HIGH, unit] > 0 if index < edge else total <= end[SCRATCH, unit]
+            offset = start[SUM, unit] + noise[np.uint64(noise_at) + unit]
+            off = (parts[A + OFF_LEVEL, unit] - offset) / QUANTUM_VOLTS
+            on = (parts[A + ON_LEVEL, unit] - offset) / QUANTUM_VOLTS
+            high = is_high(was_high, total, off, on)
+            end[SCRATCH, unit], end[MORE_SCRATCH, unit] = (off, np.inf) if high else (-np.inf, on)
+            if high != was_high:
+                count = note(listed, count, time, unit, 2.0 * high - 1)
     for place in range(len(units)):
-        unit = np.uint32(units[place])
-        end[SUM, unit] = end[at.SCRATCH, unit]
+        unit = np.uint64(units[place])
+        end[SUM, unit] = start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
     return count

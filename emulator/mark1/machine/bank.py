@@ -15,20 +15,15 @@ from mark1.settings import Settings
 class Build:
     """What stays with a machine for life. `in_use` counts the R-units that are switched on.
 
-    Cords are sorted by cell: cell i has those from `first_cord[i]` to `first_cord[i + 1]`.
+    Cords are sorted by cell, and then by A-unit.
     """
 
     def __init__(
         self, settings: Settings, plugboard: NDArray[np.int8], seed: int, in_use: int, laws: Laws
     ) -> None:
         self.plugboard, self.in_use, self.laws = plugboard, in_use, laws
-        self.cord_cells, units = np.divmod(np.flatnonzero(plugboard.T != 0), len(plugboard))
-        self.cord_units, self.cord_signs = (
-            units.astype(np.uint32),
-            plugboard[units, self.cord_cells],
-        )
-        cells = np.arange(settings.cell_count + 1)
-        self.first_cord = np.searchsorted(self.cord_cells, cells).astype(np.uint32)
+        cells, units = np.divmod(np.flatnonzero(plugboard.T != 0), len(plugboard))
+        self.cord_cells, self.cord_units, self.cord_signs = cells, units, plugboard[units, cells]
         self.tolerances = Tolerances.draw(settings.effective, seed, len(units))
         self.fitted = settings.fitted_pots(in_use).T
         # An S relay switches three times in a stretch at most, and each may flip its A-units.

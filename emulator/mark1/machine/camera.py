@@ -18,7 +18,7 @@ from mark1.machine.rows import COLUMN, FALLOFF, LUX, MORE_SCRATCH, SCRATCH
 
 
 class Camera(Bank):
-    """The light on a card follows the mains every `sample_ticks`, or never if that is 0."""
+    """The light on a card follows the mains every `sample_ticks`, which may be infinite."""
 
     def __init__(self, frame: Frame) -> None:
         super().__init__(frame)
@@ -40,7 +40,7 @@ class Camera(Bank):
         knobs[at.DRIFT_PHASE] = frame.build.tolerances.mains_phase_rad
         knobs[at.BLACK], knobs[at.WHITE] = camera.black_reflectance, camera.white_reflectance
         knobs[at.BLUR], knobs[at.GLARE] = camera.blur_cells, camera.glare_fraction
-        self.supply, self.sample_ticks = float(knobs[at.SUPPLY]), 0
+        self.supply, self.sample_ticks = float(knobs[at.SUPPLY]), math.inf
         if lamps.mains_samples and lamps.mains_drift_fraction and not is_capped:
             self.sample_ticks = max(ticks(lamps.mains_period_s / lamps.mains_samples), 1)
 
@@ -64,11 +64,10 @@ def expose(
 ) -> None:
     """Fill in LUX for a card that sits `down` and `across` cells off centre."""
     count, columns, blur = picture.size, picture.shape[1], knobs[at.BLUR]
-    total = 0.0
+    shades, total = picture.flat, 0
     for cell in range(count):
-        shade = picture.flat[cell]
-        total += shade
-        end[SCRATCH, cell] = shade
+        total += int(shades[cell])
+        end[SCRATCH, cell] = shades[cell]
         end[MORE_SCRATCH, cell] = end[LUX, cell] = 0.0
 
     # Light spills along the rows, and then down the columns.
@@ -77,13 +76,15 @@ def expose(
         source, target = (MORE_SCRATCH, LUX) if axis else (SCRATCH, MORE_SCRATCH)
         for by in range(math.floor(shift - 4 * blur), math.ceil(shift + 4 * blur) + 1):
             share, offset = spill(by - shift, blur), by * stride
+            if share == 0:
+                continue
             first = offset if offset > 0 else 0
-            least, most = (0, columns) if axis else (by, columns + by)
+            least, most = (0.0, np.inf) if axis else (1.0 * by, 1.0 * (columns + by))
             for step in range(count - abs(offset)):
                 # Unsigned indices spare the test for negative ones, so the loop is vectorised.
                 cell, origin = np.uint64(first + step), np.uint64(first + step - offset)
                 in_row = (parts[COLUMN, cell] >= least) & (parts[COLUMN, cell] < most)
-                end[target, cell] += share * end[source, origin] * in_row
+                end[target, cell] += (share if in_row else 0.0) * end[source, origin]
 
     phase = knobs[at.DRIFT_RAD_PER_S] * mains_s + knobs[at.DRIFT_PHASE]
     supply = knobs[at.SUPPLY] * (1 + knobs[at.DRIFT] * math.sin(phase))

@@ -38,7 +38,7 @@ class Cells(Bank):
         rows[HISTORY, : self.count] = self.frame.saved["cells.history"]
 
     def save(self, moment: Moment) -> State:
-        carriers, history = moment.rows[[CARRIERS, HISTORY], : self.count]
+        carriers, history = moment[0][[CARRIERS, HISTORY], : self.count]
         return {"cells.carriers": carriers, "cells.history": history}
 
     def lit_siemens_at(self, temperature_c: float) -> Floats:
@@ -52,14 +52,14 @@ class Cells(Bank):
         return self.laws(cell_siemens)(carriers, *own)
 
     def carriers(self, solution: "Solution") -> Floats:
-        return solution.end.rows[CARRIERS, : self.count]
+        return solution.end_rows[CARRIERS, : self.count]
 
     def carriers_at(self, solution: "Solution", times: Floats, parts: Any = None) -> Floats:
         """Times x parts, which by default are all."""
         cells = np.arange(self.count) if parts is None else parts
         levels = np.empty((len(times), len(cells)))
         dark_s = solution.dark_s if solution.is_lit else math.inf
-        rows = solution.start.rows, solution.end.rows
+        rows = solution.start_rows, solution.end_rows
         self.laws.compiled(sample)(self.frame.parts, *rows, cells, dark_s, times, levels)
         return levels
 
@@ -70,7 +70,7 @@ class Cells(Bank):
         return Curves(times, self.carriers_at(solution, asked, parts))
 
     def lux(self, solution: "Solution") -> Floats:
-        return solution.end.rows[LUX, : self.count] if solution.is_lit else np.zeros(self.count)
+        return solution.end_rows[LUX, : self.count] if solution.is_lit else np.zeros(self.count)
 
     def lux_course(self, solution: "Solution", parts: Indices) -> Steps:
         return solution.dark_then(np.zeros(len(parts)), self.lux(solution)[parts])

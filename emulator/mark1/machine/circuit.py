@@ -4,6 +4,8 @@
 and that is then all there is to do. `follow` finds each switching on the way, for the others.
 """
 
+import functools
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +22,7 @@ from mark1.machine.meters import Meters
 from mark1.machine.pots import Pots
 from mark1.machine.r_units import RUnits, sum_buses
 from mark1.machine.relays import run_coils
-from mark1.machine.rows import LUX, STEADY, SUM, TIME, A, Moment, S
+from mark1.machine.rows import LUX, STEADY, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
 from mark1.settings import Settings
 
@@ -50,11 +52,10 @@ class Circuit:
     def __init__(self, build: Build, settings: Settings, saved: State) -> None:
         self.settings, effective = settings, settings.effective
         # The spare columns keep the rows from competing for the same lines of the cache.
-        width = (
-            max(settings.cell_count, settings.source_count, settings.r_units.count) // 8 * 8 + 24
-        )
-        parts, knobs = np.zeros((at.PARTS, width)), np.zeros(at.KNOBS)
-        self.frame = frame = Frame(build, effective, saved, parts, knobs)
+        counts = settings.cell_count, settings.source_count, at.KNOB_COUNT
+        width = max(counts) // 8 * 8 + 24
+        parts = np.zeros((at.PARTS, width))
+        self.frame = frame = Frame(build, effective, saved, parts, parts[at.KNOBS])
         self.operator = Operator(frame)
         self.camera = Camera(frame)
         self.cells = Cells(frame)
@@ -67,12 +68,13 @@ class Circuit:
         rows = np.zeros((at.ROWS, width))
         for bank in (self.cells, self.s_units, self.a_units):
             bank.load(rows)
-        self.first = Moment(rows, self.pots.loaded(rows), self.r_units.loaded())
-        cords = build.first_cord, build.cord_units, self.a_units.cord_volts
-        self.arrays = parts, knobs, *cords, build.tolerances.a_noise_volts
+        self.first: Moment = rows, self.pots.loaded(rows), self.r_units.loaded()
         self.all_units = np.arange(self.cells.count), np.arange(self.a_units.count)
-        self.no_card = np.zeros(settings.shape, np.uint8), 0.0, 0.0, -1
-        self.settle, self.follow = build.laws.compiled(settle), build.laws.compiled(follow)
+        self.darkness = np.zeros(settings.shape, np.uint8), 0.0, 0.0, -1.0, math.inf
+        self.task = RELAYS if self.a_units.is_graded else WHOLE
+        arrays = parts, self.a_units.cords, build.tolerances.a_noise_volts
+        self.settle = functools.partial(build.laws.compiled(settle), *arrays)
+        self.follow = functools.partial(build.laws.compiled(follow), *arrays, build.switchings)
 
     def bank_of(self, kind: str) -> Bank:
         """The bank that a kind of signal comes from."""
@@ -113,10 +115,7 @@ def new_state(build: Build, settings: Settings) -> State:
 
 def settle(
     parts: Floats,
-    knobs: Floats,
-    first_cord: Cords,
-    cord_units: Cords,
-    cord_volts: Floats,
+    cords: Cords,
     noise: Floats,
     start: Floats,
     end: Floats,
@@ -125,14 +124,15 @@ def settle(
     down: float,
     across: float,
     mains_s: float,
-    noise_at: int,
     dark_s: float,
+    noise_at: int,
     span_s: float,
-    lit: bool,
     task: int,
 ) -> int:
     """Fill in `end`, and return the lamps. `mains_s` is below 0 if the light is as it was."""
-    cells, sources, lit_s = picture.size, pots.shape[2], span_s - dark_s
+    knobs, cells, sources = parts[at.KNOBS], picture.size, pots.shape[2]
+    lit = dark_s <= span_s
+    dark_s = dark_s if lit else span_s
     if task != BUSES:
         if mains_s >= 0:
             expose(parts, knobs, end, picture, down, across, mains_s)
@@ -141,15 +141,12 @@ def settle(
             end[LUX, cell], end[STEADY, cell] = lit * start[LUX, cell], lit * start[STEADY, cell]
         if task == LIGHT:
             return 0
-        advance_cells(parts, knobs, start, end, cells, dark_s, lit_s, lit)
-        s_relays = settle_s_units(parts, knobs, start, end, picture, dark_s, lit_s, lit)
+        advance_cells(parts, knobs, start, end, cells, dark_s, span_s - dark_s, lit)
+        s_relays = settle_s_units(parts, knobs, start, end, picture, dark_s, span_s - dark_s, lit)
         # Motors need each contact's own time.
         if s_relays == UNSETTLED or (s_relays != STILL and task == RELAYS):
             return IN_MOTION
-        if s_relays != STILL:
-            sum_cords(first_cord, cord_units, cord_volts, end, sources)
-        for unit in range(sources if s_relays == STILL else 0):
-            end[SUM, unit] = start[SUM, unit]
+        sum_cords(cords, start, end, cells, sources)
         moving, doubtful = settle_a_units(parts, start, end, noise, noise_at, sources)
         if moving if s_relays == STILL else doubtful:
             return IN_MOTION if s_relays == STILL else SUMS_IN_BAND
@@ -158,28 +155,24 @@ def settle(
 
 def follow(
     parts: Floats,
-    knobs: Floats,
-    first_cord: Cords,
-    cord_units: Cords,
-    cord_volts: Floats,
+    cords: Cords,
     noise: Floats,
+    listed: Floats,
     start: Floats,
     end: Floats,
     cells: Indices,
     units: Indices,
     picture: Picture,
-    noise_at: int,
     dark_s: float,
+    noise_at: int,
     span_s: float,
-    lit: bool,
-    listed: Floats,
 ) -> tuple[int, int, int, int]:
     """Take the S-units `cells`, and the A-units `units` that they feed, through every switching.
 
     `listed` gets the flips of the S stages, the S contacts' switchings, and the same two for the
     A-units. Return where each of the four ends.
     """
-    s_flips = flip_s_units(parts, knobs, start, end, cells, picture, dark_s, span_s, lit, listed)
+    s_flips = flip_s_units(parts, start, end, cells, picture, dark_s, span_s, listed)
     first = s_edges = 0
     a_flips = a_edges = s_flips
     for bank in (S, A):
@@ -189,9 +182,8 @@ def follow(
             first = s_edges = a_flips = a_edges
             if len(units):
                 sort_by_time(listed, s_flips, s_edges)
-                cords = first_cord, cord_units, cord_volts
                 a_flips = flip_a_units(
-                    parts, *cords, noise, noise_at, start, end, units, listed, s_flips, s_edges
+                    parts, cords, noise, noise_at, start, end, units, listed, s_flips, s_edges
                 )
     return s_flips, s_edges, a_flips, a_edges
 

@@ -19,7 +19,7 @@ from mark1.machine.circuit import Circuit, new_state
 from mark1.machine.listening import Listening
 from mark1.machine.past import Past
 from mark1.machine.reinforcement import Key
-from mark1.machine.rows import LUX, POWERED, STEADY, VOLTS, Moment
+from mark1.machine.rows import LUX, POWERED, STEADY, VOLTS
 from mark1.machine.solution import Solution
 from mark1.machine.stretch import Card, Stretch
 from mark1.machine.tolerances import Tolerances
@@ -92,18 +92,13 @@ class Machine:
         return self._stretch.key is not None
 
     def insert_card(self, picture: Picture, shift: tuple[float, float] = (0.0, 0.0)) -> None:
-        """Put a card in the holder, `shift` cells down and across, or set it on the switches."""
-        if picture.shape != self._shape or picture.dtype.char != "B":
-            raise InputError(
-                f"A card of shape {picture.shape} and type {picture.dtype}: it should be "
-                f"{self._shape}, in uint8 from 0 for black to 255 for white."
-            )
+        """Put a card of shades, 0 to 255, in the holder or on the switches. `shift` is in cells."""
+        if picture.shape != self._shape:
+            raise InputError(f"A card of shape {picture.shape}: the retina is {self._shape}.")
         if self._stretch.card:
             self.remove_card()
-        stretch, now = self._stretch, self.env.now
-        self.last_card = stretch.card = picture, *shift, now  # type: ignore[assignment]
-        stretch.limit = now + (stretch.circuit.camera.sample_ticks or math.inf)
-        stretch.end_tick = -1
+        card = self.last_card = picture, shift[0], shift[1], self.now
+        self._stretch.show(card)
         if self._listening:
             self._listening.plan_again()
 
@@ -143,7 +138,7 @@ class Machine:
         old, now = self._stretch, self.now
         self.settings = settings or self.settings
         circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
-        circuit.first.rows[[LUX, STEADY, POWERED]] = old.start.rows[[LUX, STEADY, POWERED]]
+        circuit.first[0][[LUX, STEADY, POWERED]] = old.start[0][[LUX, STEADY, POWERED]]
         card, is_dimmed = old.card, circuit.camera.supply != old.circuit.camera.supply
         if card and (is_dimmed or not self.settings.lamps.mains_samples):
             card = *card[:3], now
@@ -177,10 +172,9 @@ class Machine:
 
     def solution(self, tick: int | None = None) -> Solution:
         """The stretch since the last input, up to now, or to `tick` if the inputs stay."""
-        stretch, now = self.stretch(), self.now
-        if tick is None or tick == now:
-            return Solution(stretch, now, stretch.at(now), self._past.needles)
-        return Solution(stretch, tick, stretch.solve(tick), self._past.needles)
+        stretch = self.stretch()
+        tick = self.now if tick is None else tick
+        return Solution(stretch, tick, stretch.at(tick), self._past.needles)
 
     @property
     def camera(self) -> CameraView:
@@ -271,34 +265,33 @@ class Machine:
         """The present stretch, once the light has followed the mains up to now."""
         while self._stretch.limit <= self.env.now:
             old, tick = self._stretch, int(self._stretch.limit)
-            assert old.card
-            card = *old.card[:3], tick
-            end = self._close(tick)
-            self._stretch = Stretch(old.circuit, tick, end, card, old.key, old.noise_at)
+            self._next_stretch((*old.light[:3], tick), old.key, tick)
         return self._stretch
 
-    def _next_stretch(self, card: Card | None, key: Key | None) -> None:
-        now: int = self.env.now  # type: ignore[assignment]
-        old = self._stretch if self._stretch.limit > now else self.stretch()
+    def _next_stretch(self, card: Card | None, key: Key | None, now: int | None = None) -> None:
+        """End the present stretch, and begin one with these inputs."""
+        old = self._stretch
+        if now is None:
+            now = self.env.now  # type: ignore[assignment]
+            old = old if old.limit > now else self.stretch()
+        start = old.start
         # Inputs that follow one another at one tick make one change, unless a card came between.
-        has_passed = now > old.tick or (old.card and old.card[3] == now)
-        start = self._close(now) if has_passed else old.start
+        if now > old.tick or (old.card and old.card[3] == now):
+            start = old.end if old.end_tick == now else old.at(now)
+            if not (self.observers and self._show(old)):
+                self._past.add(old)
         self._stretch = Stretch(old.circuit, now, start, card, key, old.noise_at)
         if self._listening:
             self._listening.plan_again()
 
-    def _close(self, tick: int) -> Moment:
-        stretch = self._stretch
-        end = stretch.at(tick)
-        if self.observers:
-            solution = Solution(stretch, tick, end, self._past.needles)
-            for observer in self.observers:
-                observer(solution)
-            if "swing" in vars(solution):
-                self._past.begin(solution.swing[1])
-                return end
-        self._past.add(stretch)
-        return end
+    def _show(self, ended: Stretch) -> bool:
+        """Hand a stretch to the observers. Say whether one of them had the needles solved."""
+        solution = Solution(ended, ended.end_tick, ended.end, self._past.needles)
+        for observer in self.observers:
+            observer(solution)
+        if has_swung := "swing" in vars(solution):
+            self._past.begin(solution.swing[1])
+        return has_swung
 
     def _start(self, stretch: Stretch, past: Past) -> None:
         self._stretch, self._past, self._instant = stretch, past, (0, 0)

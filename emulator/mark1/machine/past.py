@@ -47,7 +47,7 @@ class Past:
         stretches, needles, moment = self._older + self._newer, self._needles, None
         for kept in stretches:
             stretch, meters = kept.like(getattr(kept, "start", moment)), kept.circuit.meters  # type: ignore[arg-type]
-            moment = stretch.solve(kept.end_tick)
+            moment = stretch.at(kept.end_tick)
             if kept.end_tick > stretches[-1].end_tick - meters.memory_ticks:
                 _, needles = meters.swing(Solution(stretch, kept.end_tick, moment).buses, needles)
         self.begin(needles)

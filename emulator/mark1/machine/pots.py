@@ -72,7 +72,7 @@ class Pots(Bank):
 
     def save(self, moment: Moment) -> State:
         position, slack = shafts = self._shafts.copy()
-        shafts[:, : self.in_use] = moment.pots[[POSITION, SLACK]]
+        shafts[:, : self.in_use] = moment[1][[POSITION, SLACK]]
         half_travel = np.array(self.settings.half_travel)
         return {"pots.position": position, "pots.slack": slack, "pots.half_travel": half_travel}
 
@@ -94,8 +94,8 @@ class Pots(Bank):
         """The pots at each of `times` in a solved stretch."""
         key, tick, start = solution.stretch.key, solution.stretch.tick, solution.start
         if key is None:
-            return np.broadcast_to(start.pots, (len(times), *start.pots.shape))
-        edges, scratch = solution.switchings[A + ON], np.empty_like(start.rows)
+            return np.broadcast_to(start[1], (len(times), *start[1].shape))
+        edges, scratch = solution.switchings[A + ON], np.empty_like(start[0])
         passed = np.searchsorted(edges[:, TIME], times, "right").tolist()
         moments = zip(passed, times.tolist(), strict=True)
         return np.array([self.turned(key, tick, start, scratch, edges[:n], t) for n, t in moments])
@@ -119,14 +119,14 @@ class Pots(Bank):
 
     def motor(self, solution: "Solution") -> Floats:
         idle, busy = self._drives(solution)
-        return np.where(solution.end.rows[A + ON, : len(idle), None], busy, idle).ravel()
+        return np.where(solution.end_rows[A + ON, : len(idle), None], busy, idle).ravel()
 
     def motor_course(self, solution: "Solution", parts: Indices) -> Steps:
         if solution.stretch.key is None:
             return Steps(np.zeros(len(parts)))
         drives, edges = self._drives(solution), solution.switchings[A + ON]
         sources, r = np.divmod(parts, self.settings.r_units.count)
-        first = drives[solution.start.rows[A + ON, sources].astype(np.intp), sources, r]
+        first = drives[solution.start_rows[A + ON, sources].astype(np.intp), sources, r]
         units, closes = edges[:, UNIT].astype(np.intp), 1 * (edges[:, CHANGE] > 0)
         places = columns(parts, drives[0].size).reshape(drives[0].shape)[units]
         rows, r = np.nonzero((places >= 0) & (drives[0] != drives[1])[units])

@@ -45,16 +45,16 @@ class RUnits(Bank):
         return sum(1 << r for r in range(self.in_use) if self.frame.saved["r_units.on"][r])
 
     def save(self, moment: Moment) -> State:
-        return {"r_units.on": moment.lamps >> np.arange(self.count) & 1 > 0}
+        return {"r_units.on": moment[2] >> np.arange(self.count) & 1 > 0}
 
     def lamps_after(self, solution: "Solution") -> int:
         """A bus that ends inside its band leaves the lamp as its last excursion left it."""
         lamps, levels = 0, (self._off_volts, self._on_volts)
-        for r, volts in enumerate(solution.end.rows[VOLTS, : self.in_use].tolist()):
+        for r, volts in enumerate(solution.end_rows[VOLTS, : self.in_use].tolist()):
             is_lit = volts > self._on_volts
             if self._off_volts < volts <= self._on_volts:
                 course = self._key_up(solution, slice(r, r + 1)).values[:, 0]
-                is_lit = bool(high_history(solution.start.lamps >> r & 1 > 0, course, *levels)[-1])
+                is_lit = bool(high_history(solution.start_lamps >> r & 1 > 0, course, *levels)[-1])
             lamps |= is_lit << r
         return lamps
 
@@ -67,9 +67,9 @@ class RUnits(Bank):
 
     def volts(self, solution: "Solution") -> Floats:
         if solution.stretch.key is None:
-            return self.padded(solution.end.rows[VOLTS, : self.in_use])
+            return self.padded(solution.end_rows[VOLTS, : self.in_use])
         sources = self.a_units.level(solution), self.a_units.on(solution)
-        return self.padded(self.volts_for(solution.end.pots, *sources))
+        return self.padded(self.volts_for(solution.end_pots, *sources))
 
     def volts_course(self, solution: "Solution", parts: Indices) -> Curves:
         return Curves(solution.buses.times, self.padded(solution.buses.values)[:, parts])
@@ -120,7 +120,7 @@ class RUnits(Bank):
 
     def _key_up(self, solution: "Solution", r: slice) -> Curves:
         """Samples of a graded bus. Of a binary one, each level that it takes, and from when."""
-        pots = solution.start.pots
+        pots = solution.start_pots
         if self.a_units.is_graded:
             return Curves(
                 solution.light_times, self._graded(solution, solution.light_times, pots, r)
@@ -150,15 +150,15 @@ class RUnits(Bank):
     def _switchings(self, solution: "Solution", r: int) -> list[tuple[float, bool]]:
         """When a lamp changes while the key is up, and to what."""
         times, volts = self._key_up(solution, slice(r, r + 1))
-        was_lit = solution.start.lamps >> r & 1 > 0
+        was_lit = solution.start_lamps >> r & 1 > 0
         lit = high_history(was_lit, volts[:, 0], self._off_volts, self._on_volts)
         # Between two samples a graded bus may graze a threshold; the lamp that was read stands.
-        lit[-1] = solution.end.lamps >> r & 1
+        lit[-1] = solution.end_lamps >> r & 1
         after = np.flatnonzero(lit != np.append(was_lit, lit[:-1]))
         early, late, lit = times[np.maximum(after - 1, 0)], times[after], lit[after]
         for _ in range(HALVINGS if self.a_units.is_graded and len(after) else 0):
             middle = (early + late) / 2
-            volts = self._graded(solution, middle, solution.start.pots, slice(r, r + 1))[:, 0]
+            volts = self._graded(solution, middle, solution.start_pots, slice(r, r + 1))[:, 0]
             is_past = (volts > np.where(lit, self._on_volts, self._off_volts)) == lit
             early, late = np.where(is_past, early, middle), np.where(is_past, middle, late)
         return list(zip(late.tolist(), lit.tolist(), strict=True))

@@ -45,7 +45,7 @@ class RelayBank(Bank):
         return {f"{self.NAME}.{field}": array for field, array in fields.items()}
 
     def row(self, moment: Moment, row: int) -> Floats:
-        return moment.rows[self.ROW + row, : self.count]
+        return moment[0][self.ROW + row, : self.count]
 
     def drive(self, solution: "Solution") -> Floats:
         return self.row(solution.end, HIGH)

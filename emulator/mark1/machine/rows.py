@@ -2,10 +2,8 @@
 
 A loop is called for every card, and each array that it is handed costs time. So the banks keep
 their parts' values in one array, `parts`, and their state in another, `rows`, with a row for each
-quantity and a column for each part. `knobs` holds the values that all parts of a bank share.
+quantity and a column for each part. Its row KNOBS holds what all parts of a bank share.
 """
-
-from typing import NamedTuple
 
 from mark1.arrays import Floats
 
@@ -15,7 +13,7 @@ ON_LEVEL, OFF_LEVEL, TAU, STUCK, PULL_IN, DROP_OUT = range(6)
 # HIGH is the threshold stage, COIL the share of full current, and ON the contact.
 HIGH, COIL, ON, SINCE = range(4)
 
-FALLOFF, COLUMN, RISE_TAU, FALL_TAU, OFFSET, PARTS = range(12, 18)
+FALLOFF, COLUMN, RISE_TAU, FALL_TAU, OFFSET, KNOBS, PARTS = range(12, 19)
 # Carrier levels: STEADY is where the light would hold a cell, and AT_LIGHT where the dark left it.
 # POWERED is the time for which a source's motors have had their present drive.
 LUX, STEADY, AT_LIGHT, CARRIERS, HISTORY, SUM, SIGNAL, POWERED, VOLTS, ROWS = range(10, 20)
@@ -27,7 +25,7 @@ SCRATCH, MORE_SCRATCH = 4, 5
     DULLING, HISTORY_TAU, MANUAL, GRADED, SETTLING_S,
     STEP_S, HALF_TRAVEL, STOP, PLAY, PITCH, ASYMMETRY, DEAD_TIME, LAG,
     VALUE_SYSTEM, BETA_GAIN, DECAY, MOST_DRIVE,
-    STEP_VOLTS, SAG, RAIL, LAMP_ON, LAMP_OFF, KNOBS,
+    STEP_VOLTS, SAG, RAIL, LAMP_ON, LAMP_OFF, KNOB_COUNT,
 ) = range(33)
 # fmt: on
 
@@ -36,13 +34,12 @@ SCRATCH, MORE_SCRATCH = 4, 5
 POSITION, SLACK, CURRENT, LOAD, POT_PLANES = range(5)
 FITTED, SPEED, LINEARITY, TRACK, SUMMING, CONNECTED = range(6)
 
+# The plugboard is an array of whole numbers. Cords are sorted by cell, and those of cell i run from
+# FIRST_CORD[i] to FIRST_CORD[i + 1]. Each adds its QUANTA to its unit's TOTAL, which is scratch.
+FIRST_CORD, CORD_UNIT, QUANTA, TOTAL = range(4)
+
 # Columns of a list of switchings. CHANGE is 1 or -1, and AMPS is the coil's share at that time.
 TIME, UNIT, CHANGE, AMPS = range(4)
 
-
-class Moment(NamedTuple):
-    """All that the parts hold at one instant. Nothing changes it once it is made."""
-
-    rows: Floats
-    pots: Floats
-    lamps: int
+# All that the parts hold at one instant: rows, pots and lamps. Nothing changes it once it is made.
+Moment = tuple[Floats, Floats, int]

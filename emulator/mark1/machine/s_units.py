@@ -78,7 +78,7 @@ class SUnits(RelayBank):
         return Curves(times, self.graded(carriers)[:, parts])
 
     def settled(self, solution: "Solution") -> Floats:
-        return self._divider(solution.end.rows[STEADY, : self.count])
+        return self._divider(solution.end_rows[STEADY, : self.count])
 
     def settled_course(self, solution: "Solution", parts: Indices) -> Steps:
         dark = self._divider(np.zeros(len(parts)), parts)
@@ -130,15 +130,15 @@ def settle_s_units(
 
     SETTLED means that the last stage flipped in time for two relays in a row to come to rest.
     """
-    manual, count = knobs[at.MANUAL] > 0, picture.size
+    manual, count, shades = knobs[at.MANUAL] > 0, picture.size, picture.flat
     moving = 0
     for cell in range(count):
         was_high, was_on = start[S + HIGH, cell], start[S + ON, cell]
         off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
         after_dark = is_high(was_high > 0, end[at.AT_LIGHT, cell], off, on)
         high = is_high(after_dark, end[CARRIERS, cell], off, on)
-        if manual:
-            after_dark, high = (was_high > 0) & (dark_s == 0), lit & (picture.flat[cell] > 127)
+        after_dark = (was_high > 0) & (dark_s == 0) if manual else after_dark
+        high = lit & (shades[cell] > 127) if manual else high
         contact = was_on if parts[S + STUCK, cell] else 1.0 * high
         end[S + HIGH, cell] = end[S + COIL, cell] = high
         end[S + ON, cell], end[at.SCRATCH, cell] = contact, high != after_dark
@@ -163,18 +163,17 @@ def settle_s_units(
 @in_loops
 def flip_s_units(
     parts: Floats,
-    knobs: Floats,
     start: Floats,
     end: Floats,
     cells: Indices,
     picture: Picture,
     dark_s: float,
     span_s: float,
-    lit: bool,
     listed: Floats,
 ) -> int:
     """List the times at which the stages of `cells` flip, and return their count."""
-    count = 0
+    count, lit = 0, dark_s <= span_s
+    dark_s = dark_s if lit else span_s
     for place in range(len(cells)):
         cell = np.uint32(cells[place])
         high, level = start[S + HIGH, cell] > 0, start[CARRIERS, cell]
@@ -183,7 +182,7 @@ def flip_s_units(
         for part in range(1 if lit and dark_s == 0 else 0, 2 if lit else 1):
             begun_s, length_s = (dark_s, span_s - dark_s) if part else (0.0, dark_s)
             steady, first, delay = end[STEADY, cell] if part else 0.0, level, 0.0
-            if knobs[at.MANUAL]:
+            if parts[at.KNOBS, at.MANUAL]:
                 flips = high != (part > 0 and picture.flat[cell] > 127)
             else:
                 tau = parts[at.RISE_TAU if steady > first else at.FALL_TAU, cell]

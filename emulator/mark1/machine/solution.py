@@ -30,9 +30,6 @@ class Switchings:
     def __init__(self, listed: Floats, ends: tuple[int, ...]) -> None:
         self._listed, self._ends = listed, (0, *ends)
 
-    def kept(self) -> "Switchings":
-        return Switchings(self._listed[: self._ends[-1]].copy(), self._ends[1:])
-
     def unsorted(self, row: int) -> Floats:
         """Each unit's own are in the order of time."""
         place = (S + HIGH, S + ON, A + HIGH, A + ON).index(row)
@@ -59,6 +56,8 @@ class Solution:
     ) -> None:
         self.stretch, self.circuit = stretch.like(stretch.start), stretch.circuit
         self.start, self.end, self._needles = stretch.start, end, needles
+        self.start_rows, self.start_pots, self.start_lamps = self.start
+        self.end_rows, self.end_pots, self.end_lamps = end
         self.start_tick, self.end_tick = stretch.tick, tick
         self.span_s = self.dark_s = (tick - stretch.tick) / TICKS_PER_S
         self.is_lit, self.key_held = stretch.card is not None, stretch.key is not None
@@ -89,7 +88,7 @@ class Solution:
 
     def buses_if(self, levels: Floats, closed: Floats) -> Floats:
         """What `r[N].volts` would be, in use, for other values of `source[*].level` and `.on`."""
-        return self.circuit.r_units.volts_for(self.end.pots, levels, closed)
+        return self.circuit.r_units.volts_for(self.end_pots, levels, closed)
 
     # What several signals need is worked out once.
 
@@ -102,8 +101,8 @@ class Solution:
 
     @cached_property
     def switchings(self) -> Switchings:
-        rows, units = self.end.rows.copy(), self.circuit.all_units
-        return self.stretch.follow(self.end_tick, rows, *units).kept()
+        ends = self.stretch.follow(self.end_tick, self.end_rows.copy(), *self.circuit.all_units)
+        return Switchings(self.circuit.frame.build.switchings[: ends[-1]].copy(), ends)
 
     @cached_property
     def light_times(self) -> Floats:

@@ -4,7 +4,6 @@ Solving never changes the start. So it makes no difference who looks at a stretc
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,9 @@ class Stretch:
     The mains end it at `limit`, if no input does sooner.
     """
 
-    __slots__ = ("card", "circuit", "end", "end_tick", "key", "limit", "noise_at", "start", "tick")
+    __slots__ = (
+        "card", "circuit", "end", "end_tick", "key", "light", "limit", "noise_at", "start", "tick"
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -37,12 +38,28 @@ class Stretch:
         key: Key | None = None,
         noise_at: int = 0,
     ) -> None:
-        self.circuit, self.tick, self.start = circuit, tick, start
-        self.card, self.key, self.noise_at = card, key, noise_at
-        self.limit: float = (
-            card[3] + (circuit.camera.sample_ticks or math.inf) if card else math.inf
-        )
-        self.end, self.end_tick = start, -1
+        self.circuit = circuit
+        self.tick = tick
+        self.start = self.end = start
+        self.key = key
+        self.noise_at = noise_at
+        self.card: Card | None = None
+        self.light: tuple[Picture, float, float, float, float] = circuit.darkness
+        self.limit: float = math.inf
+        self.end_tick = -1
+        if card:
+            self.show(card)
+
+    def show(self, card: Card) -> None:
+        """End the dark part."""
+        picture, down, across, lit_at = self.card = card
+        if lit_at < self.tick:
+            self.light = picture, down, across, -1.0, 0.0
+        else:
+            dark_s = (lit_at - self.tick) / TICKS_PER_S
+            self.light = picture, down, across, lit_at / TICKS_PER_S, dark_s
+        self.limit = lit_at + self.circuit.camera.sample_ticks
+        self.end_tick = -1
 
     def like(self, start: Moment) -> "Stretch":
         return Stretch(self.circuit, self.tick, start, self.card, self.key, self.noise_at)
@@ -50,65 +67,71 @@ class Stretch:
     def at(self, tick: int) -> Moment:
         """The parts at `tick`. The latest answer is kept."""
         if tick != self.end_tick:
-            self.end, self.end_tick = self.solve(tick), tick
+            circuit = self.circuit
+            start, pots, _ = self.start
+            picture, down, across, mains_s, dark_s = self.light
+            end, span_s = np.empty(start.shape), (tick - self.tick) / TICKS_PER_S
+            task = RELAYS if self.key else circuit.task
+            found = circuit.settle(
+                start,
+                end,
+                pots,
+                picture,
+                down,
+                across,
+                mains_s,
+                dark_s,
+                self.noise_at,
+                span_s,
+                task,
+            )
+            is_done = task == WHOLE and found >= 0
+            self.end = (end, pots, found) if is_done else self._finish(tick, span_s, end, found)
+            self.end_tick = tick
         return self.end
 
-    def solve(self, tick: int) -> Moment:
-        circuit, key = self.circuit, self.key
-        start, pots, lamps = self.start
-        end = np.empty_like(start)
-        inputs = self._inputs(tick)
-        is_plain = key is None and not circuit.a_units.is_graded
-        found = circuit.settle(
-            *circuit.arrays, start, end, pots, *inputs, WHOLE if is_plain else RELAYS
-        )
-        if is_plain and found >= 0:
-            return tuple.__new__(Moment, (end, pots, found))
+    def lit_rows(self) -> Floats:
+        """New rows that hold only the stretch's light."""
+        end = np.empty(self.start[0].shape)
+        if self.card:
+            self._settle(end, self.light[4], LIGHT)
+        return end
 
-        switchings = None
+    def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> tuple[int, ...]:
+        """List every switching of these units up to `tick`. `end` holds the light, and is filled in.
+
+        Return what `Switchings` needs. The list lasts until any copy of the machine makes another.
+        """
+        timing = self.light[4], self.noise_at, (tick - self.tick) / TICKS_PER_S
+        return self.circuit.follow(self.start[0], end, cells, units, self.light[0], *timing)
+
+    def _finish(self, tick: int, span_s: float, end: Floats, found: int) -> Moment:
+        """Do what `settle` had to leave."""
+        circuit, (_, pots, lamps), switchings = self.circuit, self.start, None
         if found == IN_MOTION:
-            switchings = self.follow(tick, end, *circuit.all_units)
+            listed = circuit.frame.build.switchings
+            switchings = Switchings(listed, self.follow(tick, end, *circuit.all_units))
         elif found == SUMS_IN_BAND:
             units = end[SCRATCH, : pots.shape[2]].nonzero()[0]
             self.follow(tick, end, circuit.a_units.cells_of(units), units)
         if circuit.a_units.is_graded:
             carriers, closed = end[CARRIERS, : circuit.cells.count], end[A + ON, : pots.shape[2]]
             end[SIGNAL, : len(closed)] = circuit.a_units.graded(carriers, closed)
-        if key is not None:
+        if self.key:
             edges = switchings.unsorted(A + ON) if switchings else NO_SWITCHINGS
-            pots = circuit.pots.turned(key, self.tick, self.start, end, edges, inputs[-2])
-            return Moment(end, pots, lamps)
-        lamps = circuit.settle(*circuit.arrays, start, end, pots, *inputs, BUSES)
+            return (
+                end,
+                circuit.pots.turned(self.key, self.tick, self.start, end, edges, span_s),
+                lamps,
+            )
+        lamps = self._settle(end, span_s, BUSES)
         if lamps < 0:
-            solution = Solution(self, tick, Moment(end, pots, 0))
+            solution = Solution(self, tick, (end, pots, 0))
             if switchings:
                 solution.switchings = switchings
             lamps = circuit.r_units.lamps_after(solution)
-        return Moment(end, pots, lamps)
+        return end, pots, lamps
 
-    def light(self) -> Floats:
-        """New rows that hold only the stretch's light."""
+    def _settle(self, end: Floats, span_s: float, task: int) -> int:
         start, pots, _ = self.start
-        end, circuit = np.empty_like(start), self.circuit
-        if self.card:
-            circuit.settle(*circuit.arrays, start, end, pots, *self._inputs(self.tick), LIGHT)
-        return end
-
-    def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> Switchings:
-        """Every switching of these units up to `tick`. `end` holds the light, and is filled in.
-
-        The result lasts until the next call for any copy of this machine.
-        """
-        circuit, listed = self.circuit, self.circuit.frame.build.switchings
-        picture, _, _, _, *timing = self._inputs(tick)
-        arguments = self.start[0], end, cells, units, picture, *timing, listed
-        return Switchings(listed, circuit.follow(*circuit.arrays, *arguments))
-
-    def _inputs(self, tick: int) -> tuple[Any, ...]:
-        picture, down, across, lit_at = self.card or self.circuit.no_card
-        span_s = (tick - self.tick) / TICKS_PER_S
-        if lit_at < self.tick:
-            lit = self.card is not None
-            return picture, down, across, -1.0, self.noise_at, 0.0 if lit else span_s, span_s, lit
-        dark_s = (lit_at - self.tick) / TICKS_PER_S
-        return picture, down, across, lit_at / TICKS_PER_S, self.noise_at, dark_s, span_s, True
+        return self.circuit.settle(start, end, pots, *self.light, self.noise_at, span_s, task)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mark1.arrays import Records
 from mark1.machine import Machine
+from mark1.runs.schedule import TURN
 
 Rule = Literal["corrective", "forced", "spontaneous", "motors off"]
 # Called after each trial with (card, lamps, whether they were right, whether the key was held,
@@ -22,7 +23,7 @@ def operate(
     """Do `turns`, and say whether `note` stopped them."""
     wait = machine.env.timeout
     every_time = 0 if rule == "motors off" else (1 << machine.in_use) - 1
-    for turn in turns.tolist():
+    for turn in zip(*(turns[field].tolist() for field in TURN.names or ()), strict=True):
         card, rest, swap, look, hold, wanted, taught, noise, down, across, insists = turn
         machine.draw_noise(noise)
 

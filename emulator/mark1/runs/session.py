@@ -149,13 +149,13 @@ class Session:
         cards, learning = self.decks.training, self._learning
         first, deck, start = progress.trial, progress.deck, machine.now
         time_limit, stops_when_clean = self._time_limit(), self._stops_when_clean()
-        progress.owed_rest = 0
-        notes: list[tuple[int, bool, float]] = []
+        progress.owed_rest, is_timed = 0, time_limit < math.inf
+        notes: list[float] = []
         labels, has_no_teacher = self._label_numbers(), settings.training.rule == "spontaneous"
         is_judged = self.judges and (progress.learned_at is None or stops_when_clean)
 
         def note(card: int, lamps: int, is_right: bool, held: bool, volts: float) -> bool:
-            notes.append((lamps, held, volts))
+            notes.extend((lamps, held, volts))
             progress.trial += 1
             if is_judged and progress.deck == deck:
                 if has_no_teacher:
@@ -163,11 +163,11 @@ class Session:
                 if learning.note(cards, labels, card, is_right):
                     return True
             is_stale = machine.settings is not settings or len(progress.events_done) > events_done
-            return is_stale or env.now >= time_limit
+            return is_stale or (is_timed and env.now >= time_limit)
 
         images = as_picture(cards.images)
         env.run(env.process(operate(machine, images, turns, settings.training.rule, note)))
-        noted = np.array(notes, _NOTE)
+        noted = np.rec.fromarrays(np.array(notes, float).reshape(-1, 3).T, _NOTE)
         if machine.laws.replaced or settings.controls.decay_fraction:
             _check_numbers(machine, noted["volts"])
         turns = turns[: len(noted)]
