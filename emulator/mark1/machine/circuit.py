@@ -70,7 +70,13 @@ class Circuit:
             bank.load(rows)
         self.first: Moment = rows, self.pots.loaded(rows), self.r_units.loaded()
         self.all_units = np.arange(self.cells.count), np.arange(self.a_units.count)
-        self.darkness = np.zeros(settings.shape, np.uint8), 0.0, 0.0, -1.0, math.inf
+        self.darkness: tuple[Picture, float, float, float, float] = (
+            np.zeros(settings.shape, np.uint8),
+            0.0,
+            0.0,
+            -1.0,
+            math.inf,
+        )
         self.task = RELAYS if self.a_units.is_graded else WHOLE
         arrays = parts, self.a_units.cords, build.tolerances.a_noise_volts
         self.settle = functools.partial(build.laws.compiled(settle), *arrays)

@@ -18,11 +18,10 @@ from mark1.machine.bank import Build
 from mark1.machine.circuit import Circuit, new_state
 from mark1.machine.listening import Listening
 from mark1.machine.past import Past
-from mark1.machine.reinforcement import Key
 from mark1.machine.rows import LUX, POWERED, STEADY, VOLTS
 from mark1.machine.solution import Solution
 from mark1.machine.stretch import Card, Stretch
-from mark1.machine.tolerances import Tolerances
+from mark1.machine.tolerances import NOISE_STARTS, Tolerances
 from mark1.machine.views import CameraView, PotsView, RUnitsView
 from mark1.settings import Settings, check_live
 
@@ -97,35 +96,40 @@ class Machine:
             raise InputError(f"A card of shape {picture.shape}: the retina is {self._shape}.")
         if self._stretch.card:
             self.remove_card()
-        card = self.last_card = picture, shift[0], shift[1], self.now
+        card: Card = picture, shift[0], shift[1], self.env.now  # type: ignore[assignment]
+        self.last_card = card
         self._stretch.show(card)
         if self._listening:
             self._listening.plan_again()
 
     def remove_card(self) -> None:
-        old = self._stretch
-        if old.card:
-            self._next_stretch(None, old.key)
+        if self._stretch.card:
+            self._end_stretch().show(None)
 
     def press_key(self, up: int, down: int) -> None:
         """Hold the key. `up` and `down` have a bit for each R-unit whose pots turn that way."""
         if type(up) is not int or type(down) is not int or (up | down) >> self.in_use:
             most = (1 << self.in_use) - 1
             up, down = whole_number("up", up, 0, most), whole_number("down", down, 0, most)
-        old, now = self.stretch(), self.now
-        self._next_stretch(old.card, old.circuit.pots.press(now, old.at(now), up, down))
+        stretch, now = self.stretch(), self.now
+        key = stretch.circuit.pots.press(now, stretch.at(now), up, down)
+        self._end_stretch().key = key
+        stretch.show(stretch.card)
 
     def release_key(self) -> None:
         if self._stretch.key:
-            self._next_stretch(self.stretch().card, None)
+            stretch = self._end_stretch()
+            stretch.key = None
+            stretch.show(stretch.card)
 
     def draw_noise(self, start: int) -> None:
         """Give the A-units new noise, from this place in their table."""
-        if self._stretch.tick != self.env.now:
-            self._next_stretch(self.stretch().card, self._stretch.key)
-        self._stretch.noise_at, self._stretch.end_tick = start, -1
-        if self._listening:
+        stretch = self._stretch
+        if stretch.tick != self.env.now:
+            self._end_stretch().show(stretch.card)
+        elif self._listening:
             self._listening.plan_again()
+        stretch.noise_at, stretch.end_tick = start % NOISE_STARTS, -1
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls, such as `{"lamps.volts": 100}`, as the machine runs."""
@@ -133,16 +137,17 @@ class Machine:
 
     def alter(self, fields: State, settings: Settings | None = None) -> None:
         """Give some fields of `state` new values, as a fault or a hand on the pots does."""
-        if self.stretch().tick != self.now:
-            self._next_stretch(self._stretch.card, self._stretch.key)
-        old, now = self._stretch, self.now
+        old, now = self.stretch(), self.now
+        if old.tick != now:
+            self._end_stretch()
         self.settings = settings or self.settings
         circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
         circuit.first[0][[LUX, STEADY, POWERED]] = old.start[0][[LUX, STEADY, POWERED]]
         card, is_dimmed = old.card, circuit.camera.supply != old.circuit.camera.supply
         if card and (is_dimmed or not self.settings.lamps.mains_samples):
             card = *card[:3], now
-        self._stretch = Stretch(circuit, now, circuit.first, card, old.key, old.noise_at)
+        self._stretch = Stretch(circuit, now, circuit.first, (card, old.key, old.noise_at))
+        self._past.cut()
         if self._listening:
             self._listening.plan_again()
 
@@ -150,7 +155,8 @@ class Machine:
 
     def read(self, signal: str) -> Any:
         """A signal's value now: a float, or an array if the name selects many."""
-        return self.solution().read(signal)
+        stretch, now = self.stretch(), self.now
+        return Solution(stretch, now, stretch.at(now), self._past.needles).read(signal)
 
     def when(
         self, signal: str, *, above: float | None = None, below: float | None = None
@@ -172,7 +178,7 @@ class Machine:
 
     def solution(self, tick: int | None = None) -> Solution:
         """The stretch since the last input, up to now, or to `tick` if the inputs stay."""
-        stretch = self.stretch()
+        stretch = self.stretch().copy()
         tick = self.now if tick is None else tick
         return Solution(stretch, tick, stretch.at(tick), self._past.needles)
 
@@ -243,9 +249,9 @@ class Machine:
     def needles(self, needles: Floats) -> None:
         self._past.begin(needles)
 
-    def state_for_later(self) -> Callable[[], State]:
-        """A function that gives `state` as the last input left it. Until called, it costs nothing."""
-        return functools.partial(self._stretch.circuit.save, self._stretch.start)
+    def pots_for_later(self) -> Callable[[], State]:
+        """A function that gives the pots' `state` as the last input left it. Making it is free."""
+        return functools.partial(self._stretch.circuit.pots.save, self._stretch.start)
 
     def copy(self, with_processes: bool = True) -> "Machine":
         """The same machine at the same moment, on a clock of its own.
@@ -254,7 +260,7 @@ class Machine:
         """
         stretch, clone = self.stretch(), copy.copy(self)
         clone.env = simpy.Environment(self.now)
-        clone._start(stretch.like(stretch.start), self._past.copy())
+        clone._start(stretch.copy(), self._past.copy())
         for process in self.own_processes if with_processes else ():
             clone.env.process(process(clone))
         return clone
@@ -263,30 +269,33 @@ class Machine:
 
     def stretch(self) -> Stretch:
         """The present stretch, once the light has followed the mains up to now."""
-        while self._stretch.limit <= self.env.now:
-            old, tick = self._stretch, int(self._stretch.limit)
-            self._next_stretch((*old.light[:3], tick), old.key, tick)
-        return self._stretch
+        stretch = self._stretch
+        while stretch.limit <= self.env.now:
+            tick = int(stretch.limit)
+            self._end_stretch(tick).show((*stretch.light[:3], tick))
+        return stretch
 
-    def _next_stretch(self, card: Card | None, key: Key | None, now: int | None = None) -> None:
-        """End the present stretch, and begin one with these inputs."""
-        old = self._stretch
-        if now is None:
+    def _end_stretch(self, now: int = -1) -> Stretch:
+        """End the present stretch. The caller must then `show` the next one its light."""
+        stretch = self._stretch
+        if now < 0:
             now = self.env.now  # type: ignore[assignment]
-            old = old if old.limit > now else self.stretch()
-        start = old.start
+            if stretch.limit <= now:
+                self.stretch()
         # Inputs that follow one another at one tick make one change, unless a card came between.
-        if now > old.tick or (old.card and old.card[3] == now):
-            start = old.end if old.end_tick == now else old.at(now)
-            if not (self.observers and self._show(old)):
-                self._past.add(old)
-        self._stretch = Stretch(old.circuit, now, start, card, key, old.noise_at)
+        if now > stretch.tick or (stretch.card and stretch.card[3] == now):
+            if not (self.observers and self._tell_observers(now)):
+                self._past.add(stretch, now)
+            stretch.move_on(now)
         if self._listening:
             self._listening.plan_again()
+        return stretch
 
-    def _show(self, ended: Stretch) -> bool:
-        """Hand a stretch to the observers. Say whether one of them had the needles solved."""
-        solution = Solution(ended, ended.end_tick, ended.end, self._past.needles)
+    def _tell_observers(self, tick: int) -> bool:
+        """Say whether one of them had the needles solved."""
+        ended = self._stretch.copy()
+        rows, pots, lamps = self._stretch.at(tick)
+        solution = Solution(ended, tick, (rows.copy(), pots, lamps), self._past.needles)
         for observer in self.observers:
             observer(solution)
         if has_swung := "swing" in vars(solution):

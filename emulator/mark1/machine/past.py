@@ -1,59 +1,74 @@
 """The stretches that the meters' needles still remember."""
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mark1.arrays import Floats
 from mark1.machine.solution import Solution
-from mark1.machine.stretch import Stretch
+from mark1.machine.stretch import Inputs, Stretch
 
-# Past this many stretches the needles are solved, whether or not anyone is looking.
-MOST_KEPT = 100_000
+# A batch begins with a copy of the parts' state, so it is not worth starting one more often.
+BATCH = 32
+# Past this many batches the needles are solved, whether or not anyone is looking.
+MOST_BATCHES = 200
+
+
+class Batch(NamedTuple):
+    """`log` has the inputs and the end tick of `first`, and of the stretches that followed it."""
+
+    first: Stretch
+    log: list[tuple[Inputs, int]]
 
 
 class Past:
-    """Stretches are kept in two batches, each at least as long as a needle's memory.
-
-    Only a batch's first, and the first under new settings, keeps its parts' state. The others are
-    solved again from those if the needles are ever asked for.
-    """
+    """Only inputs are noted. The stretches are solved again if the needles are ever asked for."""
 
     def __init__(self, in_use: int) -> None:
         self.begin(np.zeros((in_use, 2)))
 
     def begin(self, needles: Floats) -> None:
         """Forget all stretches. `needles` has each one's reading and speed as the next starts."""
-        self._needles, self._full_at = needles, 0
-        self._older: list[Stretch] = []
-        self._newer: list[Stretch] = []
+        self._needles, self._batches = needles, list[Batch]()
+        self.cut()
 
-    def add(self, stretch: Stretch) -> None:
-        """Take over a stretch that has been solved to its end."""
-        del stretch.end
-        if stretch.tick >= self._full_at:
-            self._older, self._newer = self._newer, [stretch]
-            self._full_at = stretch.tick + stretch.circuit.meters.memory_ticks
-            return
-        if stretch.circuit is self._newer[-1].circuit:
-            del stretch.start
-        self._newer.append(stretch)
-        if len(self._newer) > MOST_KEPT:
-            self.needles()
+    def cut(self) -> None:
+        """The next stretch does not follow from the last, as the parts have been altered."""
+        self._log: list[tuple[Inputs, int]] = []
+        self._room = 0
+
+    def add(self, stretch: Stretch, end_tick: int) -> None:
+        if not self._room:
+            self._begin_batch(stretch)
+        self._room -= 1
+        self._log.append(((stretch.card, stretch.key, stretch.noise_at), end_tick))
 
     def needles(self) -> Floats:
         """Each needle's reading and speed at the end of the latest stretch."""
-        stretches, needles, moment = self._older + self._newer, self._needles, None
-        for kept in stretches:
-            stretch, meters = kept.like(getattr(kept, "start", moment)), kept.circuit.meters  # type: ignore[arg-type]
-            moment = stretch.at(kept.end_tick)
-            if kept.end_tick > stretches[-1].end_tick - meters.memory_ticks:
-                _, needles = meters.swing(Solution(stretch, kept.end_tick, moment).buses, needles)
+        needles = self._needles
+        for first, log in self._batches:
+            stretch, meters = first.copy(), first.circuit.meters
+            for (card, stretch.key, stretch.noise_at), tick in log:
+                stretch.show(card)
+                if tick > self._batches[-1].log[-1][1] - meters.memory_ticks:
+                    buses = Solution(stretch, tick, stretch.at(tick)).buses
+                    _, needles = meters.swing(buses, needles)
+                stretch.move_on(tick)
         self.begin(needles)
         return needles
 
     def copy(self) -> Self:
         past = copy.copy(self)
-        past._newer = self._newer.copy()
+        past._batches = [Batch(first, log.copy()) for first, log in self._batches]
+        past.cut()
         return past
+
+    def _begin_batch(self, stretch: Stretch) -> None:
+        forgotten = stretch.tick - stretch.circuit.meters.memory_ticks
+        while self._batches and self._batches[0].log[-1][1] <= forgotten:
+            del self._batches[0]
+        if len(self._batches) >= MOST_BATCHES:
+            self.needles()
+        self._log, self._room = [], BATCH
+        self._batches.append(Batch(stretch.copy(), self._log))

@@ -41,5 +41,5 @@ FIRST_CORD, CORD_UNIT, QUANTA, TOTAL = range(4)
 # Columns of a list of switchings. CHANGE is 1 or -1, and AMPS is the coil's share at that time.
 TIME, UNIT, CHANGE, AMPS = range(4)
 
-# All that the parts hold at one instant: rows, pots and lamps. Nothing changes it once it is made.
+# All that the parts hold at one instant: rows, pots and lamps. Pots are never changed in place.
 Moment = tuple[Floats, Floats, int]

@@ -152,10 +152,8 @@ def settle_s_units(
             rise, fall = parts[at.RISE_TAU, cell], parts[at.FALL_TAU, cell]
             level = lit_carriers(end[at.AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
             high = end[S + HIGH, cell] > 0
-            if (
-                is_high(not high, level, parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell])
-                != high
-            ):
+            off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
+            if is_high(not high, level, off, on) != high:
                 return UNSETTLED
     return SETTLED
 

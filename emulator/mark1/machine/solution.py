@@ -54,7 +54,7 @@ class Solution:
         end: Moment,
         needles: Callable[[], Floats] | None = None,
     ) -> None:
-        self.stretch, self.circuit = stretch.like(stretch.start), stretch.circuit
+        self.stretch, self.circuit = stretch, stretch.circuit
         self.start, self.end, self._needles = stretch.start, end, needles
         self.start_rows, self.start_pots, self.start_lamps = self.start
         self.end_rows, self.end_pots, self.end_lamps = end

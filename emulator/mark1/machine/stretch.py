@@ -18,61 +18,60 @@ from mark1.machine.solution import Solution, Switchings
 # A picture, how many cells down and across it sits, and the tick at which its light was set.
 Card = tuple[Picture, float, float, int]
 
+# The card, the key, and where the A-units' noise starts in its table.
+Inputs = tuple[Card | None, Key | None, int]
+NO_INPUTS: Inputs = None, None, 0
+
 
 class Stretch:
     """From `tick`: dark, and then lit by `card` if there is one. Either part may be empty.
 
-    The mains end it at `limit`, if no input does sooner.
+    The mains end it at `limit`, if no input does sooner. Its two arrays of rows take turns as the
+    start and the end, so whoever keeps a moment needs a `copy` of the stretch.
     """
 
-    __slots__ = (
-        "card", "circuit", "end", "end_tick", "key", "light", "limit", "noise_at", "start", "tick"
-    )  # fmt: skip
-
     def __init__(
-        self,
-        circuit: Circuit,
-        tick: int,
-        start: Moment,
-        card: Card | None = None,
-        key: Key | None = None,
-        noise_at: int = 0,
+        self, circuit: Circuit, tick: int, start: Moment, inputs: Inputs = NO_INPUTS
     ) -> None:
-        self.circuit = circuit
-        self.tick = tick
-        self.start = self.end = start
-        self.key = key
-        self.noise_at = noise_at
-        self.card: Card | None = None
-        self.light: tuple[Picture, float, float, float, float] = circuit.darkness
-        self.limit: float = math.inf
-        self.end_tick = -1
-        if card:
-            self.show(card)
+        self.circuit, self.tick, self._spare = circuit, tick, np.empty_like(start[0])
+        self.start = self.end = start[0].copy(), start[1], start[2]
+        card, self.key, self.noise_at = inputs
+        self.show(card)
 
-    def show(self, card: Card) -> None:
-        """End the dark part."""
-        picture, down, across, lit_at = self.card = card
-        if lit_at < self.tick:
+    @property
+    def inputs(self) -> Inputs:
+        return self.card, self.key, self.noise_at
+
+    def copy(self) -> "Stretch":
+        return Stretch(self.circuit, self.tick, self.start, self.inputs)
+
+    def show(self, card: Card | None) -> None:
+        """Set the light: this card's from the tick that it names, or none."""
+        self.card, self.end_tick = card, -1
+        if card is None:
+            self.light, self.limit = self.circuit.darkness, math.inf
+            return
+        picture, down, across, lit_at = card
+        dark_s = (lit_at - self.tick) / TICKS_PER_S
+        if dark_s < 0:
             self.light = picture, down, across, -1.0, 0.0
         else:
-            dark_s = (lit_at - self.tick) / TICKS_PER_S
             self.light = picture, down, across, lit_at / TICKS_PER_S, dark_s
         self.limit = lit_at + self.circuit.camera.sample_ticks
-        self.end_tick = -1
 
-    def like(self, start: Moment) -> "Stretch":
-        return Stretch(self.circuit, self.tick, start, self.card, self.key, self.noise_at)
+    def move_on(self, tick: int) -> None:
+        """Start again from where the parts are at `tick`. `show` must follow."""
+        end = self.end if tick == self.end_tick else self.at(tick)
+        self._spare, self.start, self.tick = self.start[0], end, tick
 
     def at(self, tick: int) -> Moment:
-        """The parts at `tick`. The latest answer is kept."""
+        """The parts at `tick`, until the next call."""
         if tick != self.end_tick:
-            circuit = self.circuit
             start, pots, _ = self.start
             picture, down, across, mains_s, dark_s = self.light
-            end, span_s = np.empty(start.shape), (tick - self.tick) / TICKS_PER_S
-            task = RELAYS if self.key else circuit.task
-            found = circuit.settle(
+            end, span_s = self._spare, (tick - self.tick) / TICKS_PER_S
+            task = RELAYS if self.key else self.circuit.task
+            found = self.circuit.settle(
                 start,
                 end,
                 pots,
@@ -85,17 +84,20 @@ class Stretch:
                 span_s,
                 task,
             )
-            is_done = task == WHOLE and found >= 0
-            self.end = (end, pots, found) if is_done else self._finish(tick, span_s, end, found)
+            if found >= 0 and task == WHOLE:
+                self.end = end, pots, found
+            else:
+                self.end = self._finish(tick, span_s, end, found)
             self.end_tick = tick
         return self.end
 
-    def lit_rows(self) -> Floats:
-        """New rows that hold only the stretch's light."""
-        end = np.empty(self.start[0].shape)
+    def foresee(self, tick: int, cells: Indices, units: Indices, row: int) -> Floats:
+        """The switchings of a few relays up to `tick`, without solving any other part."""
+        self.end_tick = -1
         if self.card:
-            self._settle(end, self.light[4], LIGHT)
-        return end
+            self._settle(self._spare, self.light[4], LIGHT)
+        ends = self.follow(tick, self._spare, cells, units)
+        return Switchings(self.circuit.frame.build.switchings, ends).unsorted(row)
 
     def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> tuple[int, ...]:
         """List every switching of these units up to `tick`. `end` holds the light, and is filled in.

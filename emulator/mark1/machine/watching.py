@@ -11,7 +11,7 @@ from mark1.arrays import Floats, Indices
 from mark1.clock import ticks, ticks_to_reach
 from mark1.machine.course import Curves, Steps
 from mark1.machine.rows import ON, A, S
-from mark1.machine.solution import Solution, Switchings
+from mark1.machine.solution import Solution
 from mark1.machine.stretch import Stretch
 from mark1.signals import KINDS
 
@@ -98,8 +98,7 @@ class Watch:
         if self.kind in _CONTACTS:
             # Only these relays, and the cells that feed them, are followed.
             row, places = _CONTACTS[self.kind], self._places
-            ends = stretch.follow(horizon, stretch.lit_rows(), *self._units)
-            edges = Switchings(stretch.circuit.frame.build.switchings, ends).unsorted(row).tolist()
+            edges = stretch.foresee(horizon, *self._units, row).tolist()
             first = stretch.start[0][row].take(self.parts)
             steps = [
                 (time_s, places[unit], 1.0 * (change > 0)) for time_s, unit, change, _ in edges

@@ -29,7 +29,7 @@ class Learning:
     ) -> None:
         self.machine, self.progress, self.codes, self.seed = machine, progress, coding.codes, seed
         earlier = {name: saved[_PREFIX + name] for name in _POTS if _PREFIX + name in saved}
-        self._pots_then = earlier.copy if earlier else machine.state_for_later()
+        self._pots_then = earlier.copy if earlier else machine.pots_for_later()
 
     def state(self) -> State:
         """What a snapshot needs beside `progress`: the pots as the last mistake left them."""
@@ -42,7 +42,7 @@ class Learning:
         progress.clean.clear()
         progress.naming.clear()
         progress.clean_since = progress.trial, self.machine.now
-        self._pots_then = self.machine.state_for_later()
+        self._pots_then = self.machine.pots_for_later()
 
     def note(self, deck: Deck, labels: Indices, card: int, is_right: bool) -> bool:
         """Count a trial. Say whether it ended a clean pass, after which the test was passed."""
