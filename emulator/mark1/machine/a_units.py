@@ -24,8 +24,10 @@ from mark1.machine.rows import (
     HIGH,
     MORE_SCRATCH,
     OFF_LEVEL,
+    OFF_QUANTA,
     ON,
     ON_LEVEL,
+    ON_QUANTA,
     QUANTA,
     SCRATCH,
     SUM,
@@ -131,13 +133,6 @@ class AUnits(RelayBank):
 
 
 @in_loops
-def add_cords(cords: Cords, cell: int, change: int) -> None:
-    """An S relay closes (`change` is 1) or opens (-1)."""
-    for cord in range(np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])):
-        cords[TOTAL, np.uint64(cords[CORD_UNIT, cord])] += change * cords[QUANTA, cord]
-
-
-@in_loops
 def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) -> None:
     """Fill in SUM: afresh, or from the start's if fewer relays have changed than are closed."""
     closed = changed = 0
@@ -148,9 +143,12 @@ def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) 
     for unit in range(count):
         cords[TOTAL, unit] = 0
     for cell in range(cells if changed or not kept else 0):
-        change = end[S + ON, cell] - kept * start[S + ON, cell]
+        change = int(end[S + ON, cell] - kept * start[S + ON, cell])
         if change:
-            add_cords(cords, cell, int(change))
+            for cord in range(
+                np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])
+            ):
+                cords[TOTAL, np.uint64(cords[CORD_UNIT, cord])] += change * cords[QUANTA, cord]
     for unit in range(count):
         end[SUM, unit] = kept * start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
 
@@ -195,33 +193,44 @@ def flip_a_units(
 
     `listed[edge:count]` are the switchings of their S relays, in the order of time.
     """
-    # A stage flips as TOTAL leaves the range from SCRATCH to MORE_SCRATCH. Others' have no ends.
-    for unit in range(min(end.shape[1], cords.shape[1])):
+    # A stage flips as TOTAL leaves the range from SCRATCH to MORE_SCRATCH. Units that may have are
+    # queued behind the list, since a branch for each cord would be slow.
+    for unit in range(cords.shape[1] if cords.shape[1] < end.shape[1] else end.shape[1]):
         cords[TOTAL, unit], end[SCRATCH, unit], end[MORE_SCRATCH, unit] = 0, -np.inf, np.inf
-    last_edge, time, group = count, 0.0, edge
-    # Every unit responds at the start, as its noise may be new. Later, only those that cords reach.
-    for index in range(edge - 1, last_edge):
-        first, last = 0, len(units)
-        if index >= edge:
-            cell, time = int(listed[index, UNIT]), listed[index, TIME]
-            first, last = cords[FIRST_CORD, cell], cords[FIRST_CORD, cell + 1]
+    last_edge, queued, time = count, count, 0.0
+    for place in range(len(units)):
+        unit = np.uint64(units[place])
+        offset = start[SUM, unit] + noise[np.uint64(noise_at) + unit]
+        end[OFF_QUANTA, unit] = off = (parts[A + OFF_LEVEL, unit] - offset) / QUANTUM_VOLTS
+        end[ON_QUANTA, unit] = on = (parts[A + ON_LEVEL, unit] - offset) / QUANTUM_VOLTS
+        end[SCRATCH, unit] = least = off if start[A + HIGH, unit] else -np.inf
+        end[MORE_SCRATCH, unit] = most = np.inf if start[A + HIGH, unit] else on
+        listed[np.uint64(queued), UNIT] = units[place]
+        queued += (least >= 0) | (most < 0)
+    for index in range(edge, last_edge + 1):
         # Cords that change at one instant all count before any stage responds.
-        while group < last_edge and listed[group, TIME] == time:
-            add_cords(cords, int(listed[group, UNIT]), int(listed[group, CHANGE]))
-            group += 1
-        for place in range(np.uint64(first), np.uint64(last)):
-            unit = np.uint64(cords[CORD_UNIT, place] if index >= edge else units[place])
-            total = cords[TOTAL, unit]
-            if index >= edge and (total > end[SCRATCH, unit]) & (total <= end[MORE_SCRATCH, unit]):
-                continue
-            was_high = start[A + HIGH, unit] > 0 if index < edge else total <= end[SCRATCH, unit]
-            offset = start[SUM, unit] + noise[np.uint64(noise_at) + unit]
-            off = (parts[A + OFF_LEVEL, unit] - offset) / QUANTUM_VOLTS
-            on = (parts[A + ON_LEVEL, unit] - offset) / QUANTUM_VOLTS
-            high = is_high(was_high, total, off, on)
-            end[SCRATCH, unit], end[MORE_SCRATCH, unit] = (off, np.inf) if high else (-np.inf, on)
-            if high != was_high:
-                count = note(listed, count, time, unit, 2.0 * high - 1)
+        if index == last_edge or listed[index, TIME] > time:
+            for place in range(count, queued):
+                unit = np.uint64(int(listed[np.uint64(place), UNIT]))
+                rises = cords[TOTAL, unit] > end[MORE_SCRATCH, unit]
+                if rises | (cords[TOTAL, unit] <= end[SCRATCH, unit]):
+                    end[SCRATCH, unit] = end[OFF_QUANTA, unit] if rises else -np.inf
+                    end[MORE_SCRATCH, unit] = np.inf if rises else end[ON_QUANTA, unit]
+                    count = note(listed, count, time, unit, 2.0 * rises - 1)
+            queued = count
+        if index < last_edge:
+            time, cell, change = (
+                listed[index, TIME],
+                int(listed[index, UNIT]),
+                int(listed[index, CHANGE]),
+            )
+            for cord in range(
+                np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])
+            ):
+                listed[np.uint64(queued), UNIT] = fed = cords[CORD_UNIT, cord]
+                unit = np.uint64(fed)
+                cords[TOTAL, unit] = total = cords[TOTAL, unit] + change * cords[QUANTA, cord]
+                queued += (total <= end[SCRATCH, unit]) | (total > end[MORE_SCRATCH, unit])
     for place in range(len(units)):
         unit = np.uint64(units[place])
         end[SUM, unit] = start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]

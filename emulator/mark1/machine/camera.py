@@ -14,7 +14,7 @@ from mark1.devices.compiling import in_loops
 from mark1.devices.optics import falloff, image_lux, lamp_output, spill
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
-from mark1.machine.rows import COLUMN, FALLOFF, LUX, MORE_SCRATCH, SCRATCH
+from mark1.machine.rows import COLUMN, FALLOFF, LUX, SCRATCH, SHADE
 
 
 class Camera(Bank):
@@ -62,18 +62,20 @@ def expose(
     across: float,
     mains_s: float,
 ) -> None:
-    """Fill in LUX for a card that sits `down` and `across` cells off centre."""
+    """Fill in SHADE and LUX for a card that sits `down` and `across` cells off centre."""
     count, columns, blur = picture.size, picture.shape[1], knobs[at.BLUR]
-    shades, total = picture.flat, 0
+    total = np.int64(0)
+    for row in range(len(picture)):
+        for column in range(columns):
+            total += picture[row, column]
+            end[SHADE, np.uint64(row * columns + column)] = picture[row, column]
     for cell in range(count):
-        total += int(shades[cell])
-        end[SCRATCH, cell] = shades[cell]
-        end[MORE_SCRATCH, cell] = end[LUX, cell] = 0.0
+        end[SCRATCH, cell] = end[LUX, cell] = 0.0
 
     # Light spills along the rows, and then down the columns.
     for axis in range(2):
         shift, stride = (down, columns) if axis else (across, 1)
-        source, target = (MORE_SCRATCH, LUX) if axis else (SCRATCH, MORE_SCRATCH)
+        source, target = (SCRATCH, LUX) if axis else (SHADE, SCRATCH)
         for by in range(math.floor(shift - 4 * blur), math.ceil(shift + 4 * blur) + 1):
             share, offset = spill(by - shift, blur), by * stride
             if share == 0:

@@ -22,15 +22,15 @@ from mark1.machine.meters import Meters
 from mark1.machine.pots import Pots
 from mark1.machine.r_units import RUnits, sum_buses
 from mark1.machine.relays import run_coils
-from mark1.machine.rows import LUX, STEADY, TIME, A, Moment, S
+from mark1.machine.rows import LUX, SHADE, STEADY, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
 from mark1.settings import Settings
 
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
 
-# What `settle` is asked for: the light, up to the relays, the buses, or all three.
-LIGHT, RELAYS, BUSES, WHOLE = range(4)
+# What `settle` is asked for: up to the cells, up to the relays, the buses, or all three.
+CELLS, RELAYS, BUSES, WHOLE = range(4)
 # What it returns in place of the lamps, if something has to be followed.
 BUS_IN_BAND, SUMS_IN_BAND, IN_MOTION = -1, -2, -3
 
@@ -145,10 +145,11 @@ def settle(
             meet_light(knobs, start, end, cells, dark_s)
         for cell in range(cells if mains_s < 0 else 0):
             end[LUX, cell], end[STEADY, cell] = lit * start[LUX, cell], lit * start[STEADY, cell]
-        if task == LIGHT:
-            return 0
+            end[SHADE, cell] = start[SHADE, cell]
         advance_cells(parts, knobs, start, end, cells, dark_s, span_s - dark_s, lit)
-        s_relays = settle_s_units(parts, knobs, start, end, picture, dark_s, span_s - dark_s, lit)
+        if task == CELLS:
+            return 0
+        s_relays = settle_s_units(parts, knobs, start, end, cells, dark_s, span_s - dark_s, lit)
         # Motors need each contact's own time.
         if s_relays == UNSETTLED or (s_relays != STILL and task == RELAYS):
             return IN_MOTION
@@ -168,7 +169,6 @@ def follow(
     end: Floats,
     cells: Indices,
     units: Indices,
-    picture: Picture,
     dark_s: float,
     noise_at: int,
     span_s: float,
@@ -178,7 +178,7 @@ def follow(
     `listed` gets the flips of the S stages, the S contacts' switchings, and the same two for the
     A-units. Return where each of the four ends.
     """
-    s_flips = flip_s_units(parts, start, end, cells, picture, dark_s, span_s, listed)
+    s_flips = flip_s_units(parts, start, end, cells, dark_s, span_s, listed)
     first = s_edges = 0
     a_flips = a_edges = s_flips
     for bank in (S, A):

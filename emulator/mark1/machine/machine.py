@@ -18,7 +18,7 @@ from mark1.machine.bank import Build
 from mark1.machine.circuit import Circuit, new_state
 from mark1.machine.listening import Listening
 from mark1.machine.past import Past
-from mark1.machine.rows import LUX, POWERED, STEADY, VOLTS
+from mark1.machine.rows import CARRIED, VOLTS
 from mark1.machine.solution import Solution
 from mark1.machine.stretch import Card, Stretch
 from mark1.machine.tolerances import NOISE_STARTS, Tolerances
@@ -142,7 +142,7 @@ class Machine:
             self._end_stretch()
         self.settings = settings or self.settings
         circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
-        circuit.first[0][[LUX, STEADY, POWERED]] = old.start[0][[LUX, STEADY, POWERED]]
+        circuit.first[0][CARRIED] = old.start[0][CARRIED]
         card, is_dimmed = old.card, circuit.camera.supply != old.circuit.camera.supply
         if card and (is_dimmed or not self.settings.lamps.mains_samples):
             card = *card[:3], now

@@ -110,7 +110,7 @@ def run_coils(
     The contacts' switchings are added to the list, and its new count is returned.
     """
     for place in range(len(units)):
-        unit = np.uint32(units[place])
+        unit = np.uint64(units[place])
         end[bank + HIGH, unit], end[bank + SINCE, unit] = start[bank + HIGH, unit], 0.0
         end[bank + COIL, unit], end[bank + ON, unit] = (
             start[bank + COIL, unit],
@@ -120,14 +120,14 @@ def run_coils(
     # A coil runs up to each of its flips, and then every coil runs on to the end.
     for index in range(first_flip, last_flip + len(units)):
         is_flip = index < last_flip
-        unit = np.uint32(listed[index, UNIT] if is_flip else units[index - last_flip])
+        unit = np.uint64(int(listed[index, UNIT]) if is_flip else units[index - last_flip])
         until = listed[index, TIME] if is_flip else span_s
         high, before, on = end[bank + HIGH, unit], end[bank + COIL, unit], end[bank + ON, unit]
         if before != high or on != high:
             since, tau = end[bank + SINCE, unit], parts[bank + TAU, unit]
             end[bank + COIL, unit] = coil = coil_current(before, high, until - since, tau)
             level = parts[bank + (at.PULL_IN if high else at.DROP_OUT), unit]
-            if (on != high) & (parts[bank + STUCK, unit] == 0) & ((coil >= level) == (high > 0)):
+            if on != high and not parts[bank + STUCK, unit] and (coil >= level) == (high > 0):
                 time = since + coil_crossing_time(before, high, level, tau)
                 count = note(listed, count, time if time < until else until, unit, high - on)
                 end[bank + ON, unit] = high

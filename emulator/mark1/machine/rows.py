@@ -16,8 +16,12 @@ HIGH, COIL, ON, SINCE = range(4)
 FALLOFF, COLUMN, RISE_TAU, FALL_TAU, OFFSET, KNOBS, PARTS = range(12, 19)
 # Carrier levels: STEADY is where the light would hold a cell, and AT_LIGHT where the dark left it.
 # POWERED is the time for which a source's motors have had their present drive.
-LUX, STEADY, AT_LIGHT, CARRIERS, HISTORY, SUM, SIGNAL, POWERED, VOLTS, ROWS = range(10, 20)
+SHADE, LUX, STEADY, AT_LIGHT, CARRIERS, HISTORY, SUM, SIGNAL, POWERED, VOLTS, ROWS = range(10, 21)
+# What lasts through a card or a press, and no snapshot holds.
+CARRIED = [SHADE, LUX, STEADY, POWERED]
 SCRATCH, MORE_SCRATCH = 4, 5
+# Scratch for the A stages, in rows that are filled in only after their flips are known.
+OFF_QUANTA, ON_QUANTA = A + SINCE, A + COIL
 
 # fmt: off
 (

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, Picture
+from mark1.arrays import Floats, Indices
 from mark1.devices.cds_cell import (
     REFERENCE_LUX,
     carriers_for_siemens,
-    cell_carriers,
     cell_crossing_time,
     cell_siemens,
 )
@@ -20,7 +19,19 @@ from mark1.machine.camera import Camera
 from mark1.machine.cells import Cells, lit_carriers
 from mark1.machine.course import Curves, Steps
 from mark1.machine.relays import RelayBank, note
-from mark1.machine.rows import CARRIERS, COIL, HIGH, OFF_LEVEL, ON, ON_LEVEL, STEADY, STUCK, S
+from mark1.machine.rows import (
+    AT_LIGHT,
+    CARRIERS,
+    COIL,
+    HIGH,
+    OFF_LEVEL,
+    ON,
+    ON_LEVEL,
+    SHADE,
+    STEADY,
+    STUCK,
+    S,
+)
 
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
@@ -121,7 +132,7 @@ def settle_s_units(
     knobs: Floats,
     start: Floats,
     end: Floats,
-    picture: Picture,
+    count: int,
     dark_s: float,
     lit_s: float,
     lit: bool,
@@ -130,15 +141,15 @@ def settle_s_units(
 
     SETTLED means that the last stage flipped in time for two relays in a row to come to rest.
     """
-    manual, count, shades = knobs[at.MANUAL] > 0, picture.size, picture.flat
+    manual = knobs[at.MANUAL] > 0
     moving = 0
     for cell in range(count):
         was_high, was_on = start[S + HIGH, cell], start[S + ON, cell]
         off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
-        after_dark = is_high(was_high > 0, end[at.AT_LIGHT, cell], off, on)
+        after_dark = is_high(was_high > 0, end[AT_LIGHT, cell], off, on)
         high = is_high(after_dark, end[CARRIERS, cell], off, on)
         after_dark = (was_high > 0) & (dark_s == 0) if manual else after_dark
-        high = lit & (shades[cell] > 127) if manual else high
+        high = lit & (end[SHADE, cell] > 127) if manual else high
         contact = was_on if parts[S + STUCK, cell] else 1.0 * high
         end[S + HIGH, cell] = end[S + COIL, cell] = high
         end[S + ON, cell], end[at.SCRATCH, cell] = contact, high != after_dark
@@ -150,7 +161,7 @@ def settle_s_units(
     for cell in range(0 if manual else count):
         if end[at.SCRATCH, cell]:
             rise, fall = parts[at.RISE_TAU, cell], parts[at.FALL_TAU, cell]
-            level = lit_carriers(end[at.AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
+            level = lit_carriers(end[AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
             high = end[S + HIGH, cell] > 0
             off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
             if is_high(not high, level, off, on) != high:
@@ -164,36 +175,33 @@ def flip_s_units(
     start: Floats,
     end: Floats,
     cells: Indices,
-    picture: Picture,
     dark_s: float,
     span_s: float,
     listed: Floats,
 ) -> int:
     """List the times at which the stages of `cells` flip, and return their count."""
-    count, lit = 0, dark_s <= span_s
+    count, lit, manual = 0, dark_s <= span_s, parts[at.KNOBS, at.MANUAL] > 0
     dark_s = dark_s if lit else span_s
     for place in range(len(cells)):
-        cell = np.uint32(cells[place])
-        high, level = start[S + HIGH, cell] > 0, start[CARRIERS, cell]
-        off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
-        # First the dark, and then the light.
-        for part in range(1 if lit and dark_s == 0 else 0, 2 if lit else 1):
-            begun_s, length_s = (dark_s, span_s - dark_s) if part else (0.0, dark_s)
-            steady, first, delay = end[STEADY, cell] if part else 0.0, level, 0.0
-            if parts[at.KNOBS, at.MANUAL]:
-                flips = high != (part > 0 and picture.flat[cell] > 127)
-            else:
+        cell = np.uint64(cells[place])
+        high, off, on = (
+            start[S + HIGH, cell] > 0,
+            parts[S + OFF_LEVEL, cell],
+            parts[S + ON_LEVEL, cell],
+        )
+        after_dark = is_high(high, end[AT_LIGHT, cell], off, on)
+        at_end = is_high(after_dark, end[CARRIERS, cell], off, on)
+        if manual:
+            after_dark, at_end = high & (dark_s == 0), lit & (end[SHADE, cell] > 127)
+        # First the flip in the dark, if there is one, and then that in the light.
+        for part in range(0 + (high == after_dark), 1 + (at_end != after_dark)):
+            first, steady, time, latest = start[CARRIERS, cell], 0.0, 0.0, dark_s
+            if part:
+                first, steady, time, latest = end[AT_LIGHT, cell], end[STEADY, cell], dark_s, span_s
+            if not manual:
                 tau = parts[at.RISE_TAU if steady > first else at.FALL_TAU, cell]
-                flips = False
-                if part == 0 or is_high(high, steady, off, on) != high:
-                    level = cell_carriers(first, steady, length_s, tau)
-                    flips = is_high(high, level, off, on) != high
-                if flips:
-                    delay = cell_crossing_time(first, steady, off if high else on, tau)
-            if flips:
-                time, ended_s = begun_s + (delay if delay > 0 else 0.0), span_s if part else dark_s
-                count = note(
-                    listed, count, time if time < ended_s else ended_s, cell, 1.0 - 2 * high
-                )
-                high = not high
+                delay = cell_crossing_time(first, steady, off if high else on, tau)
+                time += delay if delay > 0 else 0.0
+            count = note(listed, count, time if time < latest else latest, cell, 1.0 - 2 * high)
+            high = not high
     return count

@@ -9,7 +9,7 @@ import numpy as np
 
 from mark1.arrays import Floats, Indices, Picture
 from mark1.clock import TICKS_PER_S
-from mark1.machine.circuit import BUSES, IN_MOTION, LIGHT, RELAYS, SUMS_IN_BAND, WHOLE, Circuit
+from mark1.machine.circuit import BUSES, CELLS, IN_MOTION, RELAYS, SUMS_IN_BAND, WHOLE, Circuit
 from mark1.machine.pots import NO_SWITCHINGS
 from mark1.machine.reinforcement import Key
 from mark1.machine.rows import CARRIERS, ON, SCRATCH, SIGNAL, A, Moment
@@ -94,18 +94,17 @@ class Stretch:
     def foresee(self, tick: int, cells: Indices, units: Indices, row: int) -> Floats:
         """The switchings of a few relays up to `tick`, without solving any other part."""
         self.end_tick = -1
-        if self.card:
-            self._settle(self._spare, self.light[4], LIGHT)
+        self._settle(self._spare, (tick - self.tick) / TICKS_PER_S, CELLS)
         ends = self.follow(tick, self._spare, cells, units)
         return Switchings(self.circuit.frame.build.switchings, ends).unsorted(row)
 
     def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> tuple[int, ...]:
-        """List every switching of these units up to `tick`. `end` holds the light, and is filled in.
+        """List every switching of these units up to `tick`. `end` holds the cells, and is filled in.
 
         Return what `Switchings` needs. The list lasts until any copy of the machine makes another.
         """
         timing = self.light[4], self.noise_at, (tick - self.tick) / TICKS_PER_S
-        return self.circuit.follow(self.start[0], end, cells, units, self.light[0], *timing)
+        return self.circuit.follow(self.start[0], end, cells, units, *timing)
 
     def _finish(self, tick: int, span_s: float, end: Floats, found: int) -> Moment:
         """Do what `settle` had to leave."""
