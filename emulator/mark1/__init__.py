@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mark1.api.catalogue import show as show
     from mark1.api.explain import explain as explain
     from mark1.api.front_panel import panel as panel
-    from mark1.api.netlisting import netlist as netlist
+    from mark1.api.netlist import netlist as netlist
     from mark1.api.own_parts import curves as curves
     from mark1.api.own_parts import fit as fit
     from mark1.api.pictures import classify as classify
@@ -48,7 +48,7 @@ _HOMES = {
     "part_of_circuit": "running",
     "trace": "trace",
     "explain": "explain",
-    "netlist": "netlisting",
+    "netlist": "netlist",
     "curves": "own_parts",
     "fit": "own_parts",
     "compare": "studying",

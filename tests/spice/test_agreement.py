@@ -2,13 +2,13 @@
 
 import dataclasses
 import functools
-import re
 
 import numpy as np
 import pytest
 
-from mark1.machine import faults
+from mark1.machine import Steps, camera, circuit, faults, relays, rows
 from mark1.runs import Session, prepare
+from mark1.settings import Settings
 from mark1.spice import compare, netlist_text, next_trial, solve
 from support import program, random_cards
 
@@ -43,6 +43,18 @@ def first_trial(session, key_held=True):
 
 def checked(trial):
     return compare(trial, solve(netlist_text(trial.given)))
+
+
+def finished(trial):
+    machine = trial.begin()
+    machine.env.run()
+    return machine
+
+
+def with_setting(trial, key, value):
+    """The trial, with a netlist that is written for another value of one key."""
+    settings = trial.given.settings.changed({key: value})
+    return dataclasses.replace(trial, given=dataclasses.replace(trial.given, settings=settings))
 
 
 @pytest.mark.parametrize("pace", [{}, HASTY], ids=["patient", "hasty"])
@@ -82,11 +94,33 @@ def test_other_models_and_controls_agree(model, labels, values):
 
 def test_pots_that_run_into_their_stops_agree():
     trial = first_trial(trained({"training.rule": "forced", "pots.travel_s": 0.3}))
-    assert (trial.solved[-1].pots.at_stop() & ~trial.given.machine.pots.at_stop()).any()
+    before, stop = trial.given.state["pots.position"].T, trial.given.settings.half_travel
+    assert ((abs(finished(trial).read("pot[*].position")) == stop) & (abs(before) < stop)).any()
     assert checked(trial).failures == []
 
 
-@pytest.mark.parametrize("values", [{}, DIRECT], ids=["A layer", "direct"])
+def test_light_that_follows_the_mains_during_a_card_agrees():
+    mains = {"mains_period_s": 0.2, "mains_samples": 8, "mains_drift_fraction": 0.1}
+    values = {f"lamps.{key}": value for key, value in mains.items()}
+    trial = first_trial(trained(HASTY | values | {"cells.history_tau_s": 0.1}))
+    times = list(trial.given.light)
+    assert np.diff(times) == pytest.approx(0.025)
+    assert times[1] < trial.given.read_s < times[-1]
+    assert checked(trial).failures == []
+
+
+def test_clipped_drives_agree():
+    values = {"controls.decay_fraction": 0.2, "motors.most_drive_ratio": 0.7}
+    trial = first_trial(trained(HASTY | values))
+    assert checked(trial).failures == []
+    assert "pots" in checked(with_setting(trial, "motors.most_drive_ratio", 0)).failures
+
+
+@pytest.mark.parametrize(
+    "values",
+    [{}, DIRECT, DIRECT | {"controls.signals": "graded", "controls.value_system": "gamma"}],
+    ids=["A layer", "direct", "graded"],
+)
 def test_a_machine_with_every_fault_agrees(values):
     session = trained(values | HASTY)
     draws = np.random.default_rng(0)
@@ -99,43 +133,84 @@ def test_a_machine_with_every_fault_agrees(values):
 
 
 @functools.cache
-def patient_trial():
-    return first_trial(trained({}))
+def solved_once():
+    """The start of a trial in which the key is held, with its netlist and its waves."""
+    session = trained({"training.rule": "forced"})
+    start = session.setup, session.snapshot()
+    trial = next_trial(session)
+    text = netlist_text(trial.given)
+    waves = solve(text)
+    assert compare(trial, waves).failures == []
+    return start, text, waves
 
 
-def scaled(text, pattern, factor):
-    changed = re.sub(rf"({pattern})([\d.e+-]+)", lambda m: f"{m[1]}{float(m[2]) * factor}", text)
-    assert changed != text
-    return changed
+def with_planted_error(monkeypatch, owner, name, wrong):
+    """Put `wrong(the original, ...)` in the engine. The netlist must not follow it."""
+    start, text, waves = solved_once()
+    original = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: wrong(original, *arguments))
+    trial = next_trial(Session(*start))
+    assert netlist_text(trial.given) == text
+    return compare(trial, waves)
 
 
 @pytest.mark.parametrize(
-    ("pattern", "factor", "failure"),
+    ("key", "factor", "failure"),
     [
-        (r"Xcell7 .* lit_siemens=", 1.02, "cells"),
-        (r"a_unit threshold=\S+ noise=\S+ henries=", 1.08, "relays"),
-        (r"Rload0 bus0 0 ", 1.05, "buses"),
-        (r"step_s=", 1.01, "pots"),
+        ("cells.at_10_lx_ohms", 1.02, "cells"),
+        ("cells.fall_tau_s", 1.02, "cells"),
+        ("s_units.coil_henries", 2, "relays"),
+        ("s_units.hysteresis_volts", 1.5, "relays"),
+        ("a_units.coil_henries", 2, "relays"),
+        ("a_units.coil_henries", 1.08, "relays"),
+        ("a_units.threshold_cords", 2, "relays"),
+        ("r_units.load_ohms", 1.05, "buses"),
+        ("controls.threshold_steps", -1000, "lamps"),
+        ("motors.backlash_deg", 2, "pots"),
+        ("motors.dead_time_s", 1.5, "pots"),
     ],
 )
-def test_a_small_planted_error_is_caught(pattern, factor, failure):
-    trial = patient_trial()
-    text = scaled(netlist_text(trial.given), pattern, factor)
-    assert failure in compare(trial, solve(text)).failures
+def test_an_engine_built_with_a_wrong_value_is_caught(monkeypatch, key, factor, failure):
+    def wrong(build_circuit, self, build, settings, saved):
+        build_circuit(self, build, settings.changed({key: settings.values()[key] * factor}), saved)
+
+    assert failure in with_planted_error(monkeypatch, circuit.Circuit, "__init__", wrong).failures
 
 
-def test_a_wrong_lamp_is_caught():
-    trial = patient_trial()
-    level = 99 if trial.solved[0].r_units.lamps else -99
-    text = re.sub(r"(Vr_threshold r_threshold 0) \S+", rf"\1 {level}", netlist_text(trial.given))
-    assert "lamps" in compare(trial, solve(text)).failures
+def test_trimmers_that_the_engine_sets_wrongly_are_caught(monkeypatch):
+    def wrong(plain_card_lux, *arguments):
+        return 1.03 * plain_card_lux(*arguments)
+
+    found = with_planted_error(monkeypatch, camera.Camera, "plain_card_lux", wrong)
+    assert "cells" in found.failures
 
 
-def test_a_switching_that_the_engine_lacks_is_caught():
-    trial = patient_trial()
-    waves, wrong = solve(netlist_text(trial.given)), trial.solved[0].copy()
-    wrong.a_units.edge_count -= 1
-    lost = wrong.a_units.edges[wrong.a_units.edge_count]["unit"]
-    found = compare(dataclasses.replace(trial, solved=[wrong, trial.solved[1]]), waves)
+def test_steps_that_the_engine_makes_too_short_are_caught(monkeypatch):
+    def wrong(build_circuit, self, *arguments):
+        build_circuit(self, *arguments)
+        self.frame.knobs[rows.STEP_S] *= 1.01
+
+    assert "pots" in with_planted_error(monkeypatch, circuit.Circuit, "__init__", wrong).failures
+
+
+def test_a_wrong_voltage_for_a_step_is_caught(monkeypatch):
+    start, text, waves = solved_once()
+    monkeypatch.setattr(Settings, "step_volts", 1.05 * start[0].settings.step_volts)
+    trial = next_trial(Session(*start))
+    assert netlist_text(trial.given) == text
+    assert "buses" in compare(trial, waves).failures
+
+
+def test_a_switching_that_the_engine_lacks_is_caught(monkeypatch):
+    lost = []
+
+    def wrong(on_course, bank, solution, parts):
+        first, *changes = course = on_course(bank, solution, parts)
+        if bank.NAME != "a_units" or lost:
+            return course
+        lost.append(course.which[-1])
+        return Steps(first, *(column[:-1] for column in changes))
+
+    found = with_planted_error(monkeypatch, relays.RelayBank, "on_course", wrong)
     assert "relays" in found.failures
-    assert found.worst_relay == f"a[{lost}]"
+    assert found.worst_relay == f"a[{lost[0]}]"

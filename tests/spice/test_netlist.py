@@ -72,11 +72,11 @@ def test_check_reports_and_sets_the_exit_status(run, cli, monkeypatch):
     assert "differ in: cells" in done.out
 
 
-def test_only_the_card_and_the_key_vary_with_time(run):
+def test_only_the_card_the_key_and_the_light_vary_with_time(run):
     text = str(mark1.netlist(run.folder, 5))
     parts = [line for line in text.split(".control")[0].splitlines() if line[:1].isalpha()]
     timed = [line.split()[0] for line in parts if re.search(r"(?i)\b(pwl|pulse|sin|time)\b", line)]
-    assert timed == ["Vcard", "Vkey"]
+    assert timed == ["Vcard", "Vkey", *(f"Vlux{n}" for n in range(16))]
     assert sum(line.startswith("Rcord") for line in parts) == 10 * 5
     assert sum(line.startswith("Lcoil") for line in parts) == 2
 
@@ -109,6 +109,13 @@ def test_too_large_a_machine_is_refused(run, monkeypatch):
         mark1.netlist(run.folder, 0)
 
 
+def test_too_many_changes_of_light_are_refused(monkeypatch):
+    monkeypatch.setattr("mark1.spice.trial.MAX_LIGHT_LEVELS", 4000)
+    setup, _ = prepare("e-vs-x", overrides={"lamps.mains_period_s": 0.5})
+    with pytest.raises(InputError, match=r"over 10 times.*lamps\.mains_samples"):
+        next_trial(Session(setup))
+
+
 def test_a_scenario_s_name_stays_a_comment(tmp_path):
     text = str(mark1.netlist(stored_run(tmp_path, "a\n.end {x} $y").folder, 0))
     assert text.splitlines()[0] == "* Mark I Perceptron, trial 0 of a_.end _x_ _y on mark1, seed 0"
@@ -126,6 +133,12 @@ def test_without_ngspice_the_check_says_how_to_get_it(run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="apt-get install ngspice"):
         written.check()
+
+
+def test_ngspice_is_stopped_if_it_takes_too_long(run):
+    program("ngspice")
+    with pytest.raises(TimeoutError, match=r"after 0\.001 s, and was stopped"):
+        mark1.netlist(run.folder, 0).check(timeout_s=0.001)
 
 
 def test_a_netlist_that_ngspice_rejects_is_no_result(run):

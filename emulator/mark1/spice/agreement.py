@@ -1,26 +1,23 @@
-"""The engine's solution of a trial beside ngspice's, at ngspice's own time points."""
+"""The engine's signals through a trial, beside ngspice's waves."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mark1.arrays import Floats
-from mark1.devices.pot import nearest_turn
-from mark1.machine import Machine
-from mark1.machine.pots import CURRENT, LOAD
-from mark1.machine.relays import RelayBank
-from mark1.spice.circuit import LEAST_WAIT_S, reading_s
+from mark1.arrays import Floats, Indices
+from mark1.clock import TICKS_PER_S
+from mark1.machine import Machine, Solution, Steps
 from mark1.spice.ngspice import Waves
+from mark1.spice.pots import pitch_steps
+from mark1.spice.retina import trimmers
 from mark1.spice.text import EDGE_S
-from mark1.spice.trial import Trial
-from mark1.spice.weighing import motorised
+from mark1.spice.trial import LEAST_WAIT_S, Given, Trial
 
 CELL_LIMIT, RELAY_LIMIT_S, BUS_LIMIT = 0.01, 0.5e-3, 0.005
 # A motor may start and stop a relay's tolerance out. The limit is in seconds of its travel.
 POT_LIMIT_S = 2 * RELAY_LIMIT_S
-BUS_SAMPLES = 300
+# The engine is read at up to this many of ngspice's time points.
+MOMENTS = 600
 
 
 @dataclass(frozen=True)
@@ -72,110 +69,98 @@ class Agreement:
 
 
 def compare(trial: Trial, waves: Waves) -> Agreement:
-    given, times = trial.given, waves.times
-    reading = int(np.searchsorted(times, reading_s(given) + EDGE_S / 100)) - 1
-    lit = waves.volts(f"lamp{r}" for r in range(given.machine.pots.in_use))[reading] > 0.5
-    relay_s, worst_relay = max(_relays(trial, waves, "s"), _relays(trial, waves, "a"))
-    bus_errors = _buses(trial, waves)
-    before, after = given.machine.pots, trial.solved[-1].pots
-    pot_steps = np.abs(_positions(trial, waves, -1) - after.parts["position"]).max()
+    """Run the trial on the engine, and read its signals as it goes."""
+    given, machine = trial.given, trial.begin()
+    settings, units, first, lamps = given.settings, range(given.in_use), machine.now, 0
+    switchings: dict[str, list[float]] = {}
+
+    def observe(solution: Solution) -> None:
+        nonlocal lamps
+        # The key holds the lamps, so the last stretch leaves them as they were read.
+        lamps = sum(1 << r for r in units if solution.values("r.on")[r])
+        start_s = (solution.start_tick - first) / TICKS_PER_S
+        for bank, kind in (("s", "s.on"), ("a", "source.on")):
+            course = solution.course(kind, np.arange(len(given.state[f"{bank}_units.on"])))
+            assert isinstance(course, Steps)
+            for time_s, n in zip(course.times, course.which, strict=True):
+                switchings.setdefault(f"{bank}[{n}]", []).append(start_s + time_s)
+
+    machine.observers.append(observe)
+    cell_errors, bus_errors = _cells_and_buses(given, machine, waves)
+    machine.env.run()
+    relay_s, worst_relay = _relays(given, waves, switchings)
+    reading = np.searchsorted(waves.times, given.read_s + EDGE_S / 100) - 1
+    lit = waves.volts(f"lamp{r}" for r in units)[reading] > 0.5
+    before, after = given.state["pots.position"], machine.read("pot[*].position").T
+    expected = before.copy()
+    expected[given.motorised] = _shafts(given, waves)[-1]
     return Agreement(
-        cell_fraction=_cells(trial, waves),
+        cell_fraction=float(np.max(cell_errors, initial=0)),
         relay_s=relay_s,
         worst_relay=worst_relay,
-        switchings=sum(at.s_units.edge_count + at.a_units.edge_count for at in trial.solved),
-        bus_fraction=max(bus_errors, default=0.0) / given.machine.settings.r_units.rail_volts,
+        switchings=sum(map(len, switchings.values())),
+        bus_fraction=float(np.max(bus_errors, initial=0)) / settings.r_units.rail_volts,
         bus_moments=len(bus_errors),
-        lamps=trial.solved[0].r_units.lamps,
-        ngspice_lamps=sum(1 << int(r) for r in np.flatnonzero(lit)),
-        pot_s=float(pot_steps * before.gears["step_s"][0]),
-        pots_turned=int((before.parts["position"] != after.parts["position"]).sum()),
+        lamps=lamps,
+        ngspice_lamps=sum(1 << r for r in units if lit[r]),
+        pot_s=float(np.abs(after - expected).max()) * settings.operator.reinforce_s,
+        pots_turned=int((before != after).sum()),
     )
 
 
-def _intervals(trial: Trial, times: Floats) -> list[tuple[Machine, NDArray[np.intp], Floats]]:
-    """Each solved interval with its time points, by index and by time from its own start.
+def _cells_and_buses(given: Given, machine: Machine, waves: Waves) -> tuple[Floats, Floats]:
+    """The worst difference at each moment: a fraction for the cells, and volts for the buses."""
+    settings, first, supply = given.settings, machine.now, given.settings.s_units.supply_volts
+    ticks, points = _moments(given, waves.times)
+    # The engine is read at whole ticks, and a cell can move by a tenth of its limit in half of one.
+    cells = waves.volts(f"cell{n}" for n in range(settings.cell_count))
+    volts = np.array([np.interp(ticks / TICKS_PER_S, waves.times, cell) for cell in cells.T]).T
+    contacts = waves.volts(f"a{n}" for n in range(settings.source_count))[points] > 0.5
+    buses = waves.volts(f"r{r}" for r in range(given.in_use))[points]
+    pitch, turning, trimmer_ohms = pitch_steps(settings) or np.inf, given.motorised, trimmers(given)
+    turns, cell_errors, bus_errors = np.rint(_shafts(given, waves)[points] / pitch), [], []
+    for row, tick in enumerate(ticks.tolist()):
+        machine.env.run(first + tick)
+        read = machine.solution().read
+        # A cell over its trimmer, twice: by the engine's cell, and by the engine's divider.
+        ratios = [read("cell[*].ohms").ravel() / trimmer_ohms, supply / read("s[*].volts") - 1]
+        cell_errors.append(np.abs((supply / volts[row] - 1) / ratios - 1).max())
+        # A bus jumps at each contact and each turn of wire, and those are timed elsewhere.
+        is_alike = (np.rint(read("pot[*].position").T[turning] / pitch) == turns[row]).all()
+        if is_alike and (read("source[*].on") == contacts[row]).all():
+            bus_errors.append(np.abs(read("r[*].volts")[: given.in_use] - buses[row]).max())
+    return np.array(cell_errors), np.array(bus_errors)
+
+
+def _shafts(given: Given, waves: Waves) -> Floats:
+    """Time points x the pots that could turn, in steps."""
+    return waves.volts(f"shaft{a}_{r}" for r, a in np.argwhere(given.motorised))
+
+
+def _moments(given: Given, times: Floats) -> tuple[Indices, Indices]:
+    """Ticks from the start, with the reading and the end among them, and a time point at each.
 
     Points just after a change of light are left out: there the netlist's edge is still rising.
     """
-    given, read_s = trial.given, reading_s(trial.given)
-    is_clear = times > LEAST_WAIT_S / 2
-    is_clear &= (times <= given.dark_s - EDGE_S) | (times > given.dark_s + LEAST_WAIT_S / 2)
-    is_key = times > read_s + EDGE_S / 100
-    found = []
-    for machine, start, own in zip(trial.solved, (0, read_s), (~is_key, is_key), strict=False):
-        points = np.flatnonzero(is_clear & own)
-        found.append((machine, points, times[points] - start))
-    return found
+    ticks, points = np.unique(np.rint(times * TICKS_PER_S).astype(np.intp), return_index=True)
+    chosen = np.isin(ticks, [round(given.read_s * TICKS_PER_S), ticks[-1]])
+    chosen[:: len(ticks) // MOMENTS + 1] = True
+    changes = np.rint(np.array([0, *given.light]) * TICKS_PER_S)
+    since = ticks - changes[np.searchsorted(changes, ticks, "right") - 1]
+    chosen &= since > LEAST_WAIT_S * TICKS_PER_S / 2
+    return ticks[chosen], points[chosen]
 
 
-def _cells(trial: Trial, waves: Waves) -> float:
-    start = trial.given.machine
-    volts = waves.volts(f"cell{n}" for n in range(start.settings.cell_count))
-    ohms = start.s_units.trimmer_ohms * (start.settings.s_units.supply_volts / volts - 1)
-    errors = [
-        ohms[points] * at.cells.siemens(at.cells.carriers_during(at.interval, times)) - 1
-        for at, points, times in _intervals(trial, waves.times)
-    ]
-    return float(np.abs(np.concatenate(errors)).max())
-
-
-def _relays(trial: Trial, waves: Waves, kind: Literal["s", "a"]) -> tuple[float, str]:
-    """The longest disagreement of any contact in one bank, and that contact's name."""
-    banks: list[RelayBank] = [getattr(at, f"{kind}_units") for at in trial.solved]
-    times, starts = waves.times, (0.0, reading_s(trial.given))
-    edges = [bank.switchings() for bank in banks]
-    edge_units = np.concatenate([some["unit"] for some in edges])
-    edge_times = np.concatenate([e["time"] + at for e, at in zip(edges, starts, strict=False)])
-    closed = waves.volts(f"{kind}{n}" for n in range(len(banks[0].parts))) > 0.5
-    worst = 0.0, f"{kind}[0]"
-    for n, was_on in enumerate(banks[0].parts["on_before"]):
-        # Both start alike, so every switching of either begins or ends a disagreement.
-        theirs = times[np.diff(closed[:, n], prepend=was_on)]
-        both = np.sort(np.concatenate([theirs, edge_times[edge_units == n]]))
-        spans = np.diff(both, append=times[-1])[::2]
-        worst = max(worst, (float(spans.max(initial=0)), f"{kind}[{n}]"))
-    return worst
-
-
-def _buses(trial: Trial, waves: Waves) -> list[float]:
-    """Differences in volts. A bus jumps at each contact and turn of wire, timed elsewhere."""
-    start, errors = trial.given.machine, []
-    units, pitch = range(start.pots.in_use), float(start.pots.gears["pitch"][0])
-    theirs = waves.volts(f"r{r}" for r in units)
-    contacts = waves.volts(f"a{n}" for n in range(len(start.a_units.parts))) > 0.5
-    for at, points, times in _intervals(trial, waves.times):
-        sources, edges = at.a_units, at.a_units.switchings()
-        for pick in np.unique(np.linspace(0, len(points) - 1, BUS_SAMPLES).astype(int)):
-            point, time = int(points[pick]), float(times[pick])
-            past = edges[edges["time"] <= time]
-            closed = sources.parts["on_before"] + np.bincount(
-                past["unit"], past["change"], len(sources.parts)
+def _relays(given: Given, waves: Waves, switchings: dict[str, list[float]]) -> tuple[float, str]:
+    """The longest disagreement of any contact, and that contact's name."""
+    worst = 0.0, "s[0]"
+    for bank in "sa":
+        for n, was_on in enumerate(given.state[f"{bank}_units.on"]):
+            name, closed = f"{bank}[{n}]", waves.volts([f"{bank}{n}"])[:, 0] > 0.5
+            # Both start alike, so every switching of either begins or ends a disagreement.
+            both = np.sort(
+                [*waves.times[np.diff(closed, prepend=was_on)], *switchings.get(name, [])]
             )
-            pots, feeds = at.pots.parts, at.pots.feeds
-            if at.interval.key_held:
-                pots, feeds = at.pots.during(time)
-            both = np.stack([pots["position"], _positions(trial, waves, point)])
-            pairs = both[:, both[0] != both[1]].T.tolist() if pitch else []
-            if (closed != contacts[point]).any() or any(
-                nearest_turn(one, pitch) != nearest_turn(other, pitch) for one, other in pairs
-            ):
-                continue
-            signals = closed
-            if sources.is_graded:
-                signals = sources.signals(at.cells.carriers_during(at.interval, times[[pick]]))[0]
-            current, load = feeds[CURRENT] @ signals, feeds[LOAD] @ closed
-            ours = np.array([at.r_units.amplified(r, current[r], load[r]) for r in units])
-            if pick == len(points) - 1:
-                ours = at.r_units.volts[: len(units)]
-            errors.append(float(np.abs(ours - theirs[point]).max()))
-    return errors
-
-
-def _positions(trial: Trial, waves: Waves, point: int) -> Floats:
-    """Where ngspice has the pots at one time point: R-units x sources."""
-    positions = trial.given.machine.pots.parts["position"].copy()
-    turns = motorised(trial.given)
-    columns = [waves.columns[f"v(shaft{a}_{r})"] for r, a in np.argwhere(turns).tolist()]
-    positions[turns] = waves.table[point, columns]
-    return positions
+            spans = np.diff(both, append=waves.times[-1])[::2]
+            worst = max(worst, (float(spans.max(initial=0)), name))
+    return worst

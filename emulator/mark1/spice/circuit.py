@@ -5,21 +5,11 @@ import textwrap
 import numpy as np
 
 from mark1.errors import InputError
-from mark1.spice import sensing, weighing
-from mark1.spice.text import (
-    COIL_VOLTS,
-    EDGE_S,
-    Lines,
-    heading,
-    number,
-    plain,
-    subcircuits_for,
-)
+from mark1.spice import motors, pots, relays, retina
+from mark1.spice.text import COIL_VOLTS, EDGE_S, Lines, heading, number, plain, subcircuits_for
 from mark1.spice.trial import Given
 
 MAX_CORDS_AND_POTS = 500_000
-# Even an ideal machine's netlist needs a moment between the card and the reading.
-LEAST_WAIT_S = 1e-5
 
 _PREFACE = """\
 * Run it with:       ngspice -b FILE.cir
@@ -28,12 +18,11 @@ _PREFACE = """\
 * Given: the parts' values, their state as the trial begins, the card's light on each cell, and the
 * operator's timing and answer. Every waveform and every switching time is left to the simulator.
 * Left out: the lamps and lens, the meters' needles, contact bounce and resistance, and the insides
-* of threshold stages, amplifiers and motors. Noise and light history are held for the trial."""
+* of threshold stages, amplifiers and motors. Noise is held for the trial."""
 
 
 def netlist_text(given: Given) -> str:
-    machine = given.machine
-    size = len(machine.a_units.cords) + int(machine.pots.parts["fitted"].sum())
+    size = np.count_nonzero(given.plugboard) + np.count_nonzero(given.fitted)
     if size > MAX_CORDS_AND_POTS:
         raise InputError(
             f"This machine has {size:,} cords and pots, over the limit of {MAX_CORDS_AND_POTS:,} "
@@ -41,22 +30,19 @@ def netlist_text(given: Given) -> str:
         )
     sections = [
         _operator(given),
-        sensing.retina(given),
-        sensing.s_units(machine),
-        sensing.a_units(machine) if machine.a_units.count else sensing.direct_sources(machine),
-        *([sensing.bias(machine)] if machine.settings.controls.bias else []),
-        weighing.pots(given),
-        weighing.r_units(machine),
-        *([weighing.reinforcement(given), weighing.motors(given)] if given.hold_s else []),
+        retina.retina(given),
+        relays.s_units(given),
+        relays.a_units(given) if given.settings.a_units.count else relays.direct_sources(given),
+        *([retina.graded_signals(given)] if given.is_graded else []),
+        *([relays.bias(given)] if given.settings.controls.bias else []),
+        pots.pots(given),
+        pots.r_units(given),
+        *([motors.reinforcement(given), motors.motors(given)] if given.hold_s else []),
         _analysis(given),
     ]
     circuit = "\n".join(line for section in sections for line in section)
     title = f"* Mark I Perceptron, {plain(given.title)}"
     return "\n".join([title, _PREFACE, *subcircuits_for(circuit), circuit, ""])
-
-
-def reading_s(given: Given) -> float:
-    return given.dark_s + max(given.wait_s, LEAST_WAIT_S)
 
 
 def _operator(given: Given) -> Lines:
@@ -65,8 +51,8 @@ def _operator(given: Given) -> Lines:
         "The field is dark until dark_s, when the card goes in. The lamps are read at read_s. "
         + ("The key is then held until end_s." if given.hold_s else "The key is not held."),
     )
-    read_s = reading_s(given)
-    yield f".param dark_s={given.dark_s:.6f} read_s={read_s:.6f} end_s={read_s + given.hold_s:.6f}"
+    dark_s, read_s = min(given.light), given.read_s
+    yield f".param dark_s={dark_s:.6f} read_s={read_s:.6f} end_s={read_s + given.hold_s:.6f}"
     yield ".global card key one coil_supply s_threshold r_threshold"
     edge = number(EDGE_S)
     yield f"Vcard card 0 PULSE(0 1 {{dark_s}} {edge} {edge} {{2*end_s}} {{4*end_s}})"
@@ -79,13 +65,12 @@ def _operator(given: Given) -> Lines:
 
 
 def _analysis(given: Given) -> Lines:
-    machine = given.machine
-    cells, units = range(machine.settings.cell_count), range(machine.pots.in_use)
+    cells, units = range(given.settings.cell_count), range(given.in_use)
     contacts = {
         "s": [f"s{n}" for n in cells],
-        "a": [f"a{n}" for n in range(len(machine.a_units.parts))],
+        "a": [f"a{n}" for n in range(given.settings.source_count)],
     }
-    shafts = np.argwhere(weighing.motorised(given))
+    shafts = np.argwhere(given.motorised)
     yield from heading(
         "Analysis",
         "chgtol makes the coils' error limit an absolute one, so that a coil at rest does not "
@@ -96,7 +81,7 @@ def _analysis(given: Given) -> Lines:
     saved += [*(f"cell{n}" for n in cells), *contacts["s"], *contacts["a"]]
     saved += [f"shaft{a}_{r}" for r, a in shafts]
     yield from (f".save {line}" for line in textwrap.wrap(" ".join(saved), 94))
-    read_s = reading_s(given)
+    read_s = given.read_s
     yield f".tran 1u {{end_s}} 0 {number(max(0.02, (read_s + given.hold_s) / 1000))} uic"
     yield "\n.control\nrun\nif $?raw\n  write $raw\nend"
     yield "let last = length(time) - 1"

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +13,16 @@ import numpy as np
 from mark1.arrays import Floats
 from mark1.errors import InputError
 
+# A full-size trial with the key held takes some minutes.
+TIMEOUT_S = 3600.0
+
 
 @dataclass(frozen=True)
 class Waves:
-    """`table` is time points x `columns`. `wall_s` is for the whole process."""
+    """`table` is time points x `columns`."""
 
     columns: dict[str, int]
     table: Floats
-    printed: str
-    wall_s: float
 
     @property
     def times(self) -> Floats:
@@ -42,14 +42,20 @@ def find_ngspice() -> str:
     return program
 
 
-def solve(netlist: str) -> Waves:
+def solve(netlist: str, timeout_s: float = TIMEOUT_S) -> Waves:
     """ngspice's solution of a netlist from `netlist_text`."""
     command = [find_ngspice(), "-b", "--no-spiceinit", "-D", "raw=trial.raw", "trial.cir"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "trial.cir").write_text(netlist, "utf-8")
-        began = time.perf_counter()
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        wall_s = time.perf_counter() - began
+        try:
+            done = subprocess.run(
+                command, cwd=folder, capture_output=True, errors="replace", timeout=timeout_s
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(
+                f"ngspice had not solved the netlist after {timeout_s:g} s, and was stopped. "
+                "Check a smaller machine, or in Python allow longer with check(timeout_s=...)"
+            ) from None
         raw = Path(folder, "trial.raw")
         failure = re.search(r"^.*(error|too small|aborted).*$", done.stderr, re.I | re.M)
         if failure or done.returncode or not raw.exists():
@@ -58,4 +64,4 @@ def solve(netlist: str) -> Waves:
         header, _, body = raw.read_bytes().partition(b"Binary:\n")
     names = re.findall(r"^\t\d+\t(\S+)\t", header.decode("ascii", "replace"), re.M)
     table = np.frombuffer(body, np.float64).reshape(-1, len(names))
-    return Waves({name: at for at, name in enumerate(names)}, table, done.stdout, wall_s)
+    return Waves({name: at for at, name in enumerate(names)}, table)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mark1.files import check_output, written_whole
 from mark1.settings import Name
 from mark1.spice import Agreement, Trial, compare, netlist_text, solve, stored_trial
+from mark1.spice.ngspice import TIMEOUT_S
 from mark1.store import RunFolder
 
 SUFFIXES = (".cir", ".sp", ".spice", ".net", ".ckt")
@@ -17,9 +18,9 @@ class Netlist:
     text: str
     trial: Trial
 
-    def check(self) -> Agreement:
-        """Have ngspice solve the netlist, and compare its solution with the engine's."""
-        return compare(self.trial, solve(self.text))
+    def check(self, timeout_s: float = TIMEOUT_S) -> Agreement:
+        """Have ngspice solve the netlist within `timeout_s`, and compare it with the engine."""
+        return compare(self.trial, solve(self.text, timeout_s))
 
     def __str__(self) -> str:
         return self.text
