@@ -1,6 +1,5 @@
 """ngspice solves a small machine from its light and starting state, and the engine must agree."""
 
-import dataclasses
 import functools
 
 import numpy as np
@@ -21,6 +20,8 @@ SMALL = {
     "plugboard.inhibitory_cords": 3,
 }
 HASTY = {"operator.kind": "feeder", "operator.swap_s": 0.01, "operator.read_after_s": 0.03}
+MAINS = {"lamps.mains_period_s": 0.2, "lamps.mains_samples": 8, "lamps.mains_drift_fraction": 0.1}
+STEP_AT_THE_READING = MAINS | {"effects.cell_lag": False, "operator.read_after_s": 0.05}
 DIRECT = {"a_units.count": 0, "controls.bias": True}
 
 
@@ -51,12 +52,6 @@ def finished(trial):
     return machine
 
 
-def with_setting(trial, key, value):
-    """The trial, with a netlist that is written for another value of one key."""
-    settings = trial.given.settings.changed({key: value})
-    return dataclasses.replace(trial, given=dataclasses.replace(trial.given, settings=settings))
-
-
 @pytest.mark.parametrize("pace", [{}, HASTY], ids=["patient", "hasty"])
 @pytest.mark.parametrize("key_held", [False, True], ids=["right", "corrected"])
 def test_a_trial_is_within_the_stated_limits(pace, key_held):
@@ -82,6 +77,7 @@ def test_a_trial_is_within_the_stated_limits(pace, key_held):
         ("direct", 2, DIRECT | {"controls.signals": "graded", "effects.all": False}),
         ("mark1", 3, HASTY | {"controls.value_system": "gamma"}),
         ("mark1", 2, HASTY | {"controls.value_system": "beta", "controls.decay_fraction": 0.02}),
+        ("mark1", 2, HASTY | STEP_AT_THE_READING),
         ("mark1", 2, {"training.rule": "spontaneous", "controls.input": "switches"}),
         ("mark1", 2, {"operator.break_every_trials": 1, "room.temperature_c": 40}),
     ],
@@ -100,9 +96,7 @@ def test_pots_that_run_into_their_stops_agree():
 
 
 def test_light_that_follows_the_mains_during_a_card_agrees():
-    mains = {"mains_period_s": 0.2, "mains_samples": 8, "mains_drift_fraction": 0.1}
-    values = {f"lamps.{key}": value for key, value in mains.items()}
-    trial = first_trial(trained(HASTY | values | {"cells.history_tau_s": 0.1}))
+    trial = first_trial(trained(HASTY | MAINS | {"cells.history_tau_s": 0.1}))
     times = list(trial.given.light)
     assert np.diff(times) == pytest.approx(0.025)
     assert times[1] < trial.given.read_s < times[-1]
@@ -112,8 +106,12 @@ def test_light_that_follows_the_mains_during_a_card_agrees():
 def test_clipped_drives_agree():
     values = {"controls.decay_fraction": 0.2, "motors.most_drive_ratio": 0.7}
     trial = first_trial(trained(HASTY | values))
+    machine = trial.begin()
+    machine.env.run(machine.wait(trial.given.read_s + 0.01))
+    drives = abs(machine.read("pot[*].motor"))
+    assert drives.max() == 0.7
+    assert ((drives > 0) & (drives < 0.7)).any()
     assert checked(trial).failures == []
-    assert "pots" in checked(with_setting(trial, "motors.most_drive_ratio", 0)).failures
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,9 @@ def compare(trial: Trial, waves: Waves) -> Agreement:
 
     def observe(solution: Solution) -> None:
         nonlocal lamps
-        # The key holds the lamps, so the last stretch leaves them as they were read.
-        lamps = sum(1 << r for r in units if solution.values("r.on")[r])
+        # The key holds the lamps as they were read.
+        if solution.key_held or not given.hold_s:
+            lamps = sum(1 << r for r in units if solution.values("r.on")[r])
         start_s = (solution.start_tick - first) / TICKS_PER_S
         for bank, kind in (("s", "s.on"), ("a", "source.on")):
             course = solution.course(kind, np.arange(len(given.state[f"{bank}_units.on"])))

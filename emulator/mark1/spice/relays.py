@@ -6,7 +6,7 @@ from mark1.spice.text import COIL_VOLTS, Lines, assigned, call, heading, number
 from mark1.spice.trial import Given
 
 # ngspice steps until a switch's control is within 50 mV of its threshold, so gain sharpens timing.
-STAGE_GAIN, CONTACT_GAIN = 50.0, 5.0
+STAGE_GAIN, CONTACT_GAIN = 250.0, 5.0
 
 
 def s_units(given: Given) -> Lines:
