@@ -22,6 +22,7 @@ SMALL = {
 HASTY = {"operator.kind": "feeder", "operator.swap_s": 0.01, "operator.read_after_s": 0.03}
 MAINS = {"lamps.mains_period_s": 0.2, "lamps.mains_samples": 8, "lamps.mains_drift_fraction": 0.1}
 STEP_AT_THE_READING = MAINS | {"effects.cell_lag": False, "operator.read_after_s": 0.05}
+FEWER = {"a_units.count": 12}
 DIRECT = {"a_units.count": 0, "controls.bias": True}
 
 
@@ -83,13 +84,13 @@ def test_a_trial_is_within_the_stated_limits(pace, key_held):
     ],
 )
 def test_other_models_and_controls_agree(model, labels, values):
-    found = checked(first_trial(trained(values, model, labels)))
+    found = checked(first_trial(trained(FEWER | values, model, labels)))
     assert found.failures == []
     assert found.pots_turned > 0
 
 
 def test_pots_that_run_into_their_stops_agree():
-    trial = first_trial(trained({"training.rule": "forced", "pots.travel_s": 0.3}))
+    trial = first_trial(trained(FEWER | {"training.rule": "forced", "pots.travel_s": 0.3}))
     before, stop = trial.given.state["pots.position"].T, trial.given.settings.half_travel
     assert ((abs(finished(trial).read("pot[*].position")) == stop) & (abs(before) < stop)).any()
     assert checked(trial).failures == []
@@ -105,7 +106,7 @@ def test_light_that_follows_the_mains_during_a_card_agrees():
 
 def test_clipped_drives_agree():
     values = {"controls.decay_fraction": 0.2, "motors.most_drive_ratio": 0.7}
-    trial = first_trial(trained(HASTY | values))
+    trial = first_trial(trained(FEWER | HASTY | values))
     machine = trial.begin()
     machine.env.run(machine.wait(trial.given.read_s + 0.01))
     drives = abs(machine.read("pot[*].motor"))

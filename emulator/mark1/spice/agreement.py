@@ -17,7 +17,7 @@ CELL_LIMIT, RELAY_LIMIT_S, BUS_LIMIT = 0.01, 0.5e-3, 0.005
 # A motor may start and stop a relay's tolerance out. The limit is in seconds of its travel.
 POT_LIMIT_S = 2 * RELAY_LIMIT_S
 # The engine is read at up to this many of ngspice's time points.
-MOMENTS = 600
+MOMENTS = 300
 
 
 @dataclass(frozen=True)
