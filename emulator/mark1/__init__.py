@@ -11,11 +11,11 @@ from mark1.errors import InputError as InputError
 if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
+    from mark1.api.curves import curves as curves
     from mark1.api.explain import explain as explain
+    from mark1.api.fit import fit as fit
     from mark1.api.front_panel import panel as panel
     from mark1.api.netlisting import netlist as netlist
-    from mark1.api.own_parts import curves as curves
-    from mark1.api.own_parts import fit as fit
     from mark1.api.pictures import classify as classify
     from mark1.api.pictures import contact_sheet as contact_sheet
     from mark1.api.pictures import cords as cords
@@ -49,8 +49,8 @@ _HOMES = {
     "trace": "trace",
     "explain": "explain",
     "netlist": "netlisting",
-    "curves": "own_parts",
-    "fit": "own_parts",
+    "curves": "curves",
+    "fit": "fit",
     "compare": "studying",
     "sweep": "studying",
     "resume": "studying",

@@ -1,10 +1,9 @@
 """`mark1.explain`: the reasons for one answer."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mark1.errors import whole_number
-from mark1.explanation.findings import Findings, examine_trial
+from mark1.explanation.findings import Findings
 from mark1.explanation.wording import in_words
 from mark1.files import FIGURE_SUFFIXES, check_output
 from mark1.runs import Replay
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(eq=False, repr=False)
 class Explanation(Findings):
     """Why one trial went as it did. Print it for the words; `as_dict()` has the numbers."""
 
@@ -38,7 +36,7 @@ def explain(run_dir: Name, trial: int, *, out: Name | None = None) -> Explanatio
     """Why the machine answered as it did in one trial of a stored run. `out` saves the figure."""
     file = None if out is None else check_output(out, FIGURE_SUFFIXES)
     trial = whole_number("trial", trial)
-    explanation = Explanation(**vars(examine_trial(Replay(RunFolder.open(run_dir), trial), trial)))
+    explanation = Explanation(Replay(RunFolder.open(run_dir), trial), trial)
     if file:
         explanation.save(file)
     return explanation

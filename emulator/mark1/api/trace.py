@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mark1.api.progress import progress_bar
 from mark1.api.traces import TRACE_SUFFIXES, Traces
 from mark1.errors import InputError
-from mark1.explanation.findings import examine_trial
+from mark1.explanation.findings import Findings
 from mark1.explanation.path import choose_path
 from mark1.files import check_output
 from mark1.probes import trace as replaying
@@ -69,7 +69,7 @@ def trace(
 def _replayed(folder: RunFolder, names: list[str], window: Window, progress: bool) -> Traces:
     replay, about = replaying.replay_before(folder, window), None
     if not names:
-        found = examine_trial(Replay(folder, window.trials[0]), window.trials[0])
+        found = Findings(Replay(folder, window.trials[0]), window.trials[0])
         about = found, choose_path(found)
         names = [signal.name for signal in about[1].signals]
     with progress_bar("Replaying", progress) as report:

@@ -1,13 +1,12 @@
 """One way from a cell to a pot, through the parts that mattered most in a trial."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mark1.explanation.findings import Findings
-from mark1.machine import Machine
-from mark1.machine.a_loops import SIGNAL
-from mark1.probes.sampling import Sampler
+from mark1.explanation.reading import Reading
 from mark1.signals import Signal
 
 
@@ -20,32 +19,39 @@ class Path(NamedTuple):
 
 
 def choose_path(found: Findings) -> Path:
-    machine = found.machine
+    settings = found.read.settings
     r, why_r = _r_unit(found)
     source, why_source = _source(found, r)
-    has_a_units = machine.a_units.count > 0
+    has_a_units = settings.a_units.count > 0
     cell, why_cell = _cell(found, source) if has_a_units else (source, "")
-    place = divmod(cell, machine.settings.cells.columns)
+    place = divmod(cell, settings.cells.columns)
     signals = [Signal("operator.phase"), Signal("cell.lux", place), Signal("cell.ohms", place)]
-    signals.append(Signal("s.level" if machine.a_units.is_graded else "s.on", (cell,)))
+    signals.append(Signal("s.level" if settings.controls.signals == "graded" else "s.on", (cell,)))
     signals += [Signal(kind, (source,)) for kind in ("a.volts", "a.on") if has_a_units]
     signals += [Signal(kind, (r,)) for kind in ("r.volts", "r.meter", "r.on")]
     signals += [Signal(kind, (source, r)) for kind in ("pot.motor", "pot.position")]
 
-    relays = {"a.volts": machine.a_units.parts[source], "r.volts": machine.r_units.parts[r]}
-    levels = {kind: (float(u["off_level"]), float(u["on_level"])) for kind, u in relays.items()}
-    if found.at_stop[r, source]:
-        stop = float(np.sign(found.drives[r, source]) * machine.pots.half_travel)
-        levels["pot.position"] = stop, stop
-    s_units = machine.s_units
-    if not (machine.a_units.is_graded or s_units.manual):
-        carriers = np.array([s_units.parts["off_level"], s_units.parts["on_level"]])
+    levels = {"r.volts": _band(found.read, "r", r)}
+    if has_a_units:
+        levels["a.volts"] = _band(found.read, "a", source)
+    if found.at_stop[source, r]:
+        levels["pot.position"] = (math.copysign(settings.half_travel, found.drives[source, r]),) * 2
+    if settings.controls.signals == "binary" and settings.controls.input == "camera":
+        # A divider's supply over its voltage, less 1, goes as its cell's resistance.
+        volts = np.array([found.read["s.volts"][cell], *_band(found.read, "s", cell)])
         with np.errstate(all="ignore"):
-            off, on = 1 / machine.cells.siemens(np.maximum(carriers, 0))[:, cell]
-        if on > 0:
-            levels["cell.ohms"] = float(off), float(on)
+            ratios = settings.s_units.supply_volts / volts - 1
+            off, on = (found.read["cell.ohms"][place] * ratios[1:] / ratios[0]).tolist()
+        if 0 < on <= off < math.inf:
+            levels["cell.ohms"] = off, on
     reasons = [f"R{r} {why_r}", f"{'A' if has_a_units else 'S'}{source} {why_source}"]
     return Path(signals, reasons + [f"S{cell} {why_cell}"] * has_a_units, levels)
+
+
+def _band(read: Reading, part: str, unit: int) -> tuple[float, float]:
+    """The voltages at which a unit goes off, and on."""
+    threshold = float(read[f"{part}.threshold"][unit])
+    return threshold - read.half_band(part), threshold + read.half_band(part)
 
 
 def _r_unit(found: Findings) -> tuple[int, str]:
@@ -67,42 +73,28 @@ def _clearance(unit: dict[str, Any]) -> tuple[float, float]:
 
 def _source(found: Findings, r: int) -> tuple[int, str]:
     """The source that pushed the bus hardest towards its answer, of those whose motors ran."""
-    machine, count = found.machine, len(found.machine.plugboard)
-    pots = machine.pots.parts[r, :count]
-    signal = machine.a_units.levels[SIGNAL, :count]
-    error = signal - found.ideal.a_units.levels[SIGNAL, :count]
-    towards = pots["position"] * (1 if found.row["lamps"] >> r & 1 else -1)
-    ran = found.drives[r, :count] != 0
+    read, count = found.read, len(found.read.machine.plugboard)
+    fitted = read.settings.fitted_pots(read.machine.in_use)[:count, r]
+    signal, ran = read["source.level"][:count], found.drives[:count, r] != 0
+    error = signal - found.ideal["source.level"][:count]
+    towards = read["pot.position"][:count, r] * (1 if found.row["lamps"] >> r & 1 else -1)
     was_misled = (found.ideal_lamps() ^ int(found.row["lamps"])) >> r & 1
     if was_misled and (error * towards).max() > 0:
         source = np.lexsort((error * towards, ran & (error * towards > 0)))[-1]
         return int(source), "differed from the ideal, and swayed the bus"
-    source = np.lexsort((signal, signal * towards, signal > 0, ran, pots["fitted"]))[-1]
+    source = np.lexsort((signal, signal * towards, signal > 0, ran, fitted))[-1]
     if signal[source] * towards[source] > 0:
         return int(source), "pushed the bus hardest that way"
     return int(source), "had its motor run" if ran[source] else "is a unit on that bus"
 
 
 def _cell(found: Findings, unit: int) -> tuple[int, str]:
-    machine, cords = found.machine, found.machine.plugboard[unit]
-    is_on = machine.a_units.parts["on"][unit]
+    read, lit = found.read, found.ideal["s.on"]
+    cords, is_on = read.machine.plugboard[unit], read["a.on"][unit]
     if found.a_causes.get(unit) == "s_units":
-        error = machine.s_units.parts["on"] * 1 - found.ideal.s_units.parts["on"]
-        return int(np.argmax(cords * error * (1 if is_on else -1))), "misled it"
-    if (tipped_by := _tipping_cell(machine, unit)) is not None:
-        return tipped_by, "tipped it" if cords[tipped_by] > 0 else "tipped it by letting go"
-    lit = found.ideal.s_units.parts["on"]
+        return int(np.argmax(cords * (read["s.on"] - lit) * (1 if is_on else -1))), "misled it"
+    if is_on and len(found.tipped_by.get(unit, ())) == 1:
+        cell = found.tipped_by[unit].item()
+        return cell, "tipped it" if cords[cell] > 0 else "tipped it by letting go"
     cell = int(np.lexsort((cords, lit, cords != 0))[-1])
     return cell, {1: "excites it", -1: "inhibits it", 0: "has no cord to it"}[int(cords[cell])]
-
-
-def _tipping_cell(machine: Machine, unit: int) -> int | None:
-    """The S-unit whose relay alone last took the sum over the threshold, before the unit fired."""
-    own, edges = machine.a_units.switchings(), machine.s_units.switchings()
-    closed_at = own["time"][(own["unit"] == unit) & (own["change"] > 0)]
-    sums = Sampler(machine, np.zeros((0, 2))).a_volts(np.array([unit]))
-    is_over = np.append(sums.first, sums.values) > machine.a_units.parts["on_level"][unit]
-    rises = sums.times[is_over[1:] & ~is_over[:-1] & (sums.times <= closed_at.max(initial=-1))]
-    raises = machine.plugboard[unit][edges["unit"]] * edges["change"] > 0
-    cells = edges["unit"][raises & (edges["time"] == rises.max(initial=-1))]
-    return int(cells[0]) if len(cells) == 1 else None

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from mark1.explanation.causes import A_CAUSES, S_CAUSES
 from mark1.explanation.findings import Findings
-from mark1.machine.a_loops import SIGNAL
 from mark1.phrases import counted, duration
 
 MOST_NAMED = 6
@@ -43,7 +42,7 @@ def reason(found: Findings) -> str:
     lamps, ideal, row = int(found.row["lamps"]), found.ideal_lamps(), found.row
     units = found.r_units()
     held = [u for u in units if u["in_hysteresis_band"] and u["on"] != (u["margin_volts"] > 0)]
-    stages = "S- and A-units" if found.machine.a_units.count else "S-units"
+    stages = "S- and A-units" if found.read.settings.a_units.count else "S-units"
     if ideal == lamps:
         if row["correct"] or not found.has_teacher:
             return f"Ideal {stages} would give the same answer on these pots."
@@ -64,8 +63,8 @@ def in_words(found: Findings) -> str:
     parts = {
         "Card": _card(found),
         "Cells": _cells(found),
-        "S-units": _stage("S", found.machine.s_units.parts["on"], found.s_causes, S_CAUSES),
-        "A-units": _stage("A", found.a_relays(found.machine)["on"], found.a_causes, A_CAUSES),
+        "S-units": _stage("S", found.read["s.on"] > 0, found.s_causes, S_CAUSES),
+        "A-units": _stage("A", found.read["a.on"] > 0, found.a_causes, A_CAUSES),
         "R-units": _r_units(found),
         "Motors": _motors(found),
     }
@@ -91,25 +90,27 @@ def _card(found: Findings) -> list[str]:
     row = found.row
     return [
         f"It went in after {seconds(row['break_s'] + row['swap_s'])} of dark. The lamps were read "
-        f"{seconds(row['read_after_s'])} later, at {found.machine.time_s:,.3f} s."
+        f"{seconds(row['read_after_s'])} later, at {found.read_at_s:,.3f} s."
     ]
 
 
 def _cells(found: Findings) -> list[str]:
-    machine = found.machine
-    if machine.s_units.manual:
+    read, controls = found.read, found.read.settings.controls
+    if controls.input == "switches":
         return ["The lens was capped, and the card was set on the switches."]
-    lux, kilohms = machine.camera.lux, found.ohms() / 1000
-    settled = 1 / machine.cells.siemens(machine.cells.parts["steady"])
-    lagging = int((np.abs(1000 * kilohms.ravel() / settled - 1) > 0.1).sum())
-    state = f"{lagging:,} of {len(lux):,} were more than" if lagging else "All were within"
+    lux, kilohms = read["cell.lux"], read["cell.ohms"] / 1000
+    # A cell's resistance goes as its own share of the divider over the trimmer's.
+    supply, now, later = read.settings.s_units.supply_volts, read["s.volts"], read["s.settled"]
+    ohms, settled = (supply - now) * later, (supply - later) * now
+    lagging = int((np.abs(ohms - settled) > 0.1 * settled).sum())
+    state = f"{lagging:,} of {lux.size:,} were more than" if lagging else "All were within"
     lines = [
         f"They had {lux.min():.2g} to {lux.max():.3g} lx, and stood at {kilohms.min():,.1f} to "
         f"{kilohms.max():,.1f} kilohms.",
         f"{state} 10% {'from' if lagging else 'of'} the resistance that they would settle at.",
     ]
-    if machine.a_units.is_graded:
-        errors = np.abs(machine.a_units.levels[SIGNAL] - found.ideal.a_units.levels[SIGNAL])
+    if controls.signals == "graded":
+        errors = np.abs(read["source.level"] - found.ideal["source.level"])
         lines.append(
             f"The pots get graded signals, which were off the ideal ones by {errors.mean():.3f} "
             f"of white on average, and by {errors.max():.3f} at most."
@@ -146,7 +147,7 @@ def _r_units(found: Findings) -> list[str]:
     ]
     clipped = [unit["unit"] for unit in units if unit["at_rail"]]
     lines += [f"Clipped at the amplifier's rail: {_named('R', clipped)}."] * bool(clipped)
-    step_volts = found.machine.settings.step_volts
+    step_volts = found.read.settings.step_volts
     crossed = [
         unit["unit"]
         for unit in units
@@ -168,7 +169,7 @@ def _motors(found: Findings) -> list[str]:
     lines = [f"The key was held for {seconds(row['reinforce_s'])}."]
     if found.has_teacher and row["taught"] != row["wanted"]:
         lines[0] += f" The operator taught {found.label('taught')} by mistake."
-    for r, (drives, moved) in enumerate(zip(found.drives, found.moved, strict=True)):
+    for r, (drives, moved) in enumerate(zip(found.drives.T, found.moved.T, strict=True)):
         for way, ran in (("up", drives > 0), ("down", drives < 0)):
             if ran.any():
                 lines.append(
@@ -178,17 +179,17 @@ def _motors(found: Findings) -> list[str]:
     ran = found.drives != 0
     if not ran.any():
         return [*lines, "No motor had any drive."]
-    late = ran.any(axis=0) & ~found.machine.a_units.parts["on"]
-    controls = found.machine.settings.controls
+    late = ran.any(axis=1) & (found.read["source.on"] == 0)
+    controls = found.read.settings.controls
     if late.any() and controls.value_system != "gamma" and not controls.decay_fraction:
         lines.append(
             f"Late: {counted(int(late.sum()), 'relay')} closed after the reading, and so drove "
             "pots that had no part in it."
         )
-    jammed = ran & found.machine.pots.parts["jammed"]
+    jammed = ran & found.read.state["pots.jammed"].T
     for state, pots in (("Jammed", jammed), ("At a stop", found.at_stop)):
         if pots.any():
-            places = [f"[{a},{r}]" for a, r in np.argwhere(pots.T)]
+            places = [f"[{a},{r}]" for a, r in np.argwhere(pots)]
             lines.append(f"{state}: {len(places):,} ({_named('pot', places)}).")
     return lines if found.at_stop.any() else [*lines, "None ran into a stop."]
 

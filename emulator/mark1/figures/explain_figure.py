@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from numpy.typing import NDArray
 
 from mark1.arrays import Floats
 from mark1.explanation.causes import A_CAUSES, S_CAUSES
@@ -15,7 +14,6 @@ from mark1.explanation.findings import Findings
 from mark1.explanation.wording import by_cause, lamp_state, reason, seconds, verdict
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
 from mark1.figures.trace_figure import colour_bar
-from mark1.machine.a_loops import SIGNAL
 from mark1.phrases import counted
 
 MARKS = ("o", "s", "D", "^", "v", "P")
@@ -24,19 +22,19 @@ MARK_COLOURS = (ALERT, "#56B4E9", GOOD, WARM, SERIES[4], ANALOG)
 
 @styled
 def explain_figure(found: Findings) -> Figure:
-    machine, shape = found.machine, found.machine.settings.shape
+    read, shape = found.read, found.read.settings.shape
     figure = Sheet(figsize=(12, 7.8))
     figure.suptitle(f"{verdict(found)}\n{reason(found)}")
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(1.25, 1))[:, 0]
     card, cells, s_units, a_units = top.subplots(1, 4)
-    _grid(card, machine.camera.picture / 255, "The card")
+    _grid(card, read.picture / 255, "The card")
     _cells(cells, found)
-    on = machine.s_units.parts["on"].reshape(shape)
+    on = read["s.on"].reshape(shape)
     _units(s_units, "S-units", on, found.s_causes, S_CAUSES)
-    if machine.a_units.count:
-        _units(a_units, "A-units", _folded(found.a_relays(machine)["on"]), found.a_causes, A_CAUSES)
+    if read.settings.a_units.count:
+        _units(a_units, "A-units", _folded(read["a.on"]), found.a_causes, A_CAUSES)
     else:
-        signals = machine.a_units.levels[SIGNAL, : on.size].reshape(shape)
+        signals = read["source.level"][: on.size].reshape(shape)
         _grid(a_units, signals, "Signals to the pots")
     r_units, motors = bottom.subplots(1, 2)
     _r_units(r_units, found)
@@ -50,14 +48,14 @@ def _grid(axes: Axes, picture: Floats, title: str) -> None:
     axes.spines[:].set(visible=True, color="#BBBBBB")
 
 
-def _folded(states: NDArray[np.bool_]) -> Floats:
+def _folded(states: Floats) -> Floats:
     """A row of units laid out in a square, row by row."""
     side = math.ceil(math.sqrt(len(states)))
-    return np.pad(states.astype(float), (0, side * side - len(states))).reshape(side, side)
+    return np.pad(states, (0, side * side - len(states))).reshape(side, side)
 
 
 def _cells(axes: Axes, found: Findings) -> None:
-    ohms = found.ohms()
+    ohms = found.read["cell.ohms"]
     _grid(axes, ohms, "Cells at the reading")
     image = axes.images[0]
     image.set(cmap="cividis_r", norm=LogNorm(ohms.min() / 1.05, ohms.max() * 1.05))
@@ -108,8 +106,9 @@ def _r_units(axes: Axes, found: Findings) -> None:
 
 
 def _idle_pots(axes: Axes, found: Findings) -> None:
-    pots, closed = found.machine.pots.parts, found.machine.a_units.levels[SIGNAL] > 0.5
-    groups = [pots["position"][pots["fitted"] & chosen] for chosen in (closed, ~closed)]
+    read = found.read
+    fitted, closed = read.settings.fitted_pots(read.machine.in_use), read["source.level"] > 0.5
+    groups = [read["pot.position"][fitted & chosen[:, None]] for chosen in (closed, ~closed)]
     names = [f"{len(groups[0]):,} of active units", f"{len(groups[1]):,} others"]
     axes.hist(
         groups, 31, histtype="stepfilled", stacked=True, color=[ANALOG, "#BBBBBB"], label=names
@@ -119,8 +118,8 @@ def _idle_pots(axes: Axes, found: Findings) -> None:
 
 
 def _motors(axes: Axes, found: Findings) -> None:
-    pots, ran, held_s = found.machine.pots, found.drives != 0, found.row["reinforce_s"]
-    before, fitted = pots.parts["position"], pots.parts["fitted"]
+    read, ran, held_s = found.read, found.drives != 0, found.row["reinforce_s"]
+    before, fitted = read["pot.position"], read.settings.fitted_pots(read.machine.in_use)
     many = fitted.sum() > 5000
     for chosen, colour, name in [
         (fitted & ~ran, "#BBBBBB", "idle"),
@@ -141,7 +140,9 @@ def _motors(axes: Axes, found: Findings) -> None:
             )
     if found.at_stop.any():
         for side in (-1, 1):
-            axes.axvline(side * pots.half_travel, color=ALERT, linestyle="--", linewidth=0.8)
+            axes.axvline(
+                side * read.settings.half_travel, color=ALERT, linestyle="--", linewidth=0.8
+            )
     reach = 1.15 * max(np.abs(found.moved).max(), 1)
     title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
     axes.set(title=title, ylim=(-reach, 1.25 * reach))

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mark1.arrays import Floats
-from mark1.figures.data_sheet import plain_log_ticks
+from mark1.figures.curves_figure import plain_log_ticks
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
 from mark1.parts.cell_fit import CellFit
 from mark1.parts.cell_response import steady_ohms

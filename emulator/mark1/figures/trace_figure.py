@@ -13,14 +13,16 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 from mark1.arrays import Floats
 from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.phrases import time_unit
-from mark1.probes import KINDS, PHASES, Recording, Trace
+from mark1.probes import Recording, Trace
+from mark1.signals import KINDS, PHASES
 
 # More signals of one kind than there are colours are drawn as a picture, a row to each.
 MOST_LINES = len(SERIES)
 MOST_ROWS, COLUMNS = 1024, 1500
 # A trace with more points than this is drawn as the range that it covers in each column.
 MOST_POINTS = 20_000
-STATES = {"s.on": ("open", "closed"), "a.on": ("open", "closed"), "r.on": ("dark", "lit")}
+STATES = dict.fromkeys(("s.on", "a.on", "source.on"), ("open", "closed"))
+STATES |= {"s.drive": ("off", "on"), "a.drive": ("off", "on"), "r.on": ("dark", "lit")}
 
 
 @styled
@@ -65,7 +67,7 @@ def trace_figure(recording: Recording, title: str) -> Figure:
 
 def label_panel(axes: Axes, kind: str, name: str) -> None:
     """Name a panel at its left, and scale it as its kind is read."""
-    title, unit, _ = KINDS[kind]
+    title, unit = KINDS[kind][:2]
     text = f"{title} ({unit})" if unit else title
     axes.set_ylabel(f"{text}\n{name}".strip(), rotation=0, ha="right", va="center")
     axes.tick_params(labelsize=8)
@@ -121,7 +123,7 @@ def _picture(
     kind, reach = recording.uncut(names[0])[0].signal.kind, float(np.abs(rows).max()) or 1
     if kind == "cell.ohms":
         colours, norm = "cividis_r", Normalize() if rows.min() == rows.max() else LogNorm()
-    elif kind.startswith(("pot.", "r.volts", "r.meter", "a.volts")):
+    elif kind.startswith(("pot.", "r.volts", "r.meter", "a.volts", "a.noise")) or rows.min() < 0:
         colours, norm = WEIGHT_COLOURS, Normalize(-reach, reach)
     else:
         colours, norm = "Blues" if kind in STATES else "cividis", Normalize(0, reach)
@@ -129,7 +131,7 @@ def _picture(
     image = axes.imshow(rows, colours, norm, aspect="auto", extent=extent, interpolation="nearest")
     marks = np.unique(np.linspace(0, len(names) - 1, 6).astype(int))
     axes.set_yticks(marks, [names[mark] for mark in marks], size=8)
-    title, unit, _ = KINDS[kind]
+    title, unit = KINDS[kind][:2]
     notes = [
         f"({unit})" if unit else "(on in blue)" * (kind in STATES),
         f"1 in {stride} shown" * (stride > 1),

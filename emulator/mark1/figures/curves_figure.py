@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
-from mark1.parts.bench import Curve
+from mark1.parts.curves import Curve
 
 
 class Panel(NamedTuple):
@@ -42,7 +42,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 @styled
-def data_sheet(title: str, curves: Mapping[str, Curve]) -> Figure:
+def curves_figure(title: str, curves: Mapping[str, Curve]) -> Figure:
     """One relay stands for both: the A-units', if there are any."""
     names = [name for name in _PANELS if name in curves]
     if "a_relay" in names:

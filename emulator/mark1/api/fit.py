@@ -1,8 +1,8 @@
-"""A model's data sheet, and a part card from a user's measurements."""
+"""`mark1.fit`: a part card from a user's measurements."""
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, Any
 from mark1.errors import InputError, brief
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card
-from mark1.parts.bench import Curve, measure_parts
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
 from mark1.parts.readings import Readings, read_readings
-from mark1.runs.preparation import checked_seed, plug_cords
 from mark1.settings import Name, Parameters, load_scenario
 from mark1.tables import MAX_ROWS
 
@@ -21,20 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_FILES = 24
-
-
-class Curves(dict[str, Curve]):
-    """Each curve by name, in seconds, ohms, volts, lux and nominal steps."""
-
-    title = ""
-
-    def figure(self) -> "Figure":
-        from mark1.figures.data_sheet import data_sheet
-
-        return data_sheet(self.title, self)
-
-    def __repr__(self) -> str:
-        return f"{self.title}: {', '.join(self)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,26 +46,6 @@ class Fit(CellFit):
 
     def __repr__(self) -> str:
         return "\n".join(part_card.report_lines(self, self.fallback))
-
-
-@guarding_inputs()
-def curves(
-    model: Name = "mark1",
-    *,
-    out: Name | None = None,
-    seed: int = 0,
-    overrides: Mapping[str, Any] | None = None,
-) -> Curves:
-    """Measure a model's parts as for a data sheet. `out` names a figure to write."""
-    loaded, seed = load_scenario(None, model, overrides), checked_seed(seed)
-    build = seed if loaded.header.parts_seed is None else loaded.header.parts_seed
-    found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), build))
-    found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
-    if out is not None:
-        from mark1.figures.style import save_figure
-
-        save_figure(found.figure(), out)
-    return found
 
 
 @guarding_inputs()

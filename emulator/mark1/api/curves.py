@@ -1,0 +1,46 @@
+"""`mark1.curves`: a model's data sheet."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from mark1.files import guarding_inputs
+from mark1.parts.curves import Curve, measure_parts
+from mark1.runs.preparation import checked_seed, plug_cords
+from mark1.settings import Name, load_scenario
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Curves(dict[str, Curve]):
+    """Each curve by name, in seconds, ohms, volts, lux and nominal steps."""
+
+    title = ""
+
+    def figure(self) -> "Figure":
+        from mark1.figures.curves_figure import curves_figure
+
+        return curves_figure(self.title, self)
+
+    def __repr__(self) -> str:
+        return f"{self.title}: {', '.join(self)}"
+
+
+@guarding_inputs()
+def curves(
+    model: Name = "mark1",
+    *,
+    out: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+) -> Curves:
+    """Measure a model's parts as for a data sheet. `out` names a figure to write."""
+    loaded, seed = load_scenario(None, model, overrides), checked_seed(seed)
+    build = seed if loaded.header.parts_seed is None else loaded.header.parts_seed
+    found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), build))
+    found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
+    if out is not None:
+        from mark1.figures.style import save_figure
+
+        save_figure(found.figure(), out)
+    return found

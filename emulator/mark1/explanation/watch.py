@@ -1,0 +1,71 @@
+"""Watching a machine through one trial, which may have any number of stretches."""
+
+import numpy as np
+
+from mark1.arrays import Indices
+from mark1.explanation.reading import Reading
+from mark1.machine import Machine, Process, Solution, Steps
+
+
+class Watch:
+    """Observes `machine` from now until `finish`. Its lamps will be read at `read_tick`.
+
+    `drives`, `moved` (in steps) and `at_stop` are sources x R-units. A motor's drive, as a share of
+    full speed, is the strongest that it had under the key. `tipped_by` has, for an A-unit, the
+    S-units that last took its sum over the threshold while its relay was open, before the reading.
+    """
+
+    def __init__(self, machine: Machine, read_tick: int) -> None:
+        self._machine, self._read_tick = machine, read_tick
+        self.drives, self.moved = np.zeros((2, *machine.read("pot[*].position").shape))
+        self.at_stop = np.zeros(self.drives.shape, bool)
+        self.tipped_by: dict[int, Indices] = {}
+        machine.observers.append(self._observe)
+        machine.env.process(self._at_the_reading())
+
+    def finish(self, seed: int) -> Reading:
+        self._machine.observers.remove(self._observe)
+        assert self._machine.last_card
+        picture, down, across, _ = self._machine.last_card
+        return Reading(self._copy, self._solution, picture, (down, across), seed)
+
+    def _at_the_reading(self) -> Process:
+        """This comes after that tick's events, and before the operator."""
+        yield self._machine.env.timeout(self._read_tick - self._machine.now)
+        self._copy, self._solution = self._machine.copy(), self._machine.solution()
+
+    def _observe(self, solution: Solution) -> None:
+        if solution.key_held:
+            self._follow_motors(solution)
+        elif solution.end_tick <= self._read_tick:
+            # A card that is read at once goes in after `_at_the_reading`.
+            self._solution = solution
+            self._follow_stages(solution)
+
+    def _follow_stages(self, solution: Solution) -> None:
+        settings, plugboard = self._machine.settings, self._machine.plugboard
+        stages = _steps(solution, "a.drive", settings.a_units.count)
+        contacts = _steps(solution, "a.on", settings.a_units.count)
+        relays, rises = _steps(solution, "s.on", settings.cell_count), stages.values > 0
+        for time_s, unit in zip(stages.times[rises], stages.which[rises].tolist(), strict=True):
+            moves = contacts.values[(contacts.which == unit) & (contacts.times < time_s)]
+            if not [contacts.first[unit], *moves][-1]:
+                raises = plugboard[unit, relays.which] * (relays.values - 0.5) > 0
+                self.tipped_by[unit] = relays.which[raises & (relays.times == time_s)]
+
+    def _follow_motors(self, solution: Solution) -> None:
+        settings, pots = self._machine.settings, np.arange(self.drives.size)
+        motors = _steps(solution, "pot.motor", len(pots))
+        drives = np.concatenate([self.drives.ravel(), motors.first, motors.values])
+        weakest_first = np.argsort(np.abs(drives), kind="stable")
+        np.put(self.drives, np.r_[pots, pots, motors.which][weakest_first], drives[weakest_first])
+        start, end = solution.course("pot.position", pots).values[[0, -1]]
+        self.moved += (end - start).reshape(self.moved.shape)
+        is_at_end = end.reshape(self.moved.shape) * np.sign(self.drives) >= settings.half_travel
+        self.at_stop = is_at_end & ("end_stops" in settings.effects)
+
+
+def _steps(solution: Solution, kind: str, count: int) -> Steps:
+    course = solution.course(kind, np.arange(count))
+    assert isinstance(course, Steps)
+    return course
