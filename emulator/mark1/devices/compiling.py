@@ -70,7 +70,9 @@ class Laws:
                     names[name] = self(names[name])
             changed = any(names[name] is not old for name, old in function.__globals__.items())
             linked = FunctionType(function.__code__, names) if changed else function
-            self._linked[function], _OPTIONS[linked] = linked, _OPTIONS.get(function, {})
+            self._linked[function] = linked
+            if function in _OPTIONS:
+                _OPTIONS[linked] = _OPTIONS[function]
         return cast(F, self._linked[function])
 
     def compiled(self, loop: F) -> F:
