@@ -31,6 +31,21 @@ def test_the_a_unit_s_loop_is_as_wide_as_its_hysteresis_and_half_a_cord_below_th
     assert (on + off) / 2 == pytest.approx(1.5 * 0.8, abs=0.02)
 
 
+@pytest.mark.parametrize("band", [0.3, 5])
+@pytest.mark.parametrize(("model", "grey_lx"), [("mark1", 6.04), ("ideal", 6.04 * 0.8**3.4)])
+def test_the_s_unit_s_loop_is_the_divider_s_about_the_light_of_its_trim(model, grey_lx, band):
+    keys = {"s_units.hysteresis_volts": band, "effects.s_hysteresis": True, "lamps.volts": 92}
+    loop = mark1.curves(model, overrides=keys | {"effects.falloff": False, "a_units.count": 0})[
+        "s_loop"
+    ]
+    on, off = (
+        loop.x[(loop.lines[f"all units, {way}"] >= 0.5).argmax()] for way in ("rising", "falling")
+    )
+    # Half the band above half the 12 V supply, and a cell whose gamma is 0.676.
+    ratio = ((12 + band) / (12 - band)) ** (1 / 0.676)
+    assert (on, off) == pytest.approx((grey_lx * ratio, grey_lx / ratio), rel=0.03, abs=0.1)
+
+
 def test_the_relay_switches_as_an_inductor_s_current_says(sheet):
     marks, tau = sheet["a_relay"].marks, 8.55 / 1100
     assert marks["closes"] == pytest.approx(tau * math.log(5), rel=0.02)

@@ -144,6 +144,44 @@ def test_every_kind_of_machine_is_explained_and_drawn(stored, model, keys):
     assert len(traces.figure().axes) == len(traces) - 1
 
 
+def test_under_a_fast_mains_swing_the_light_at_the_reading_is_blamed_and_every_pulse_counted(
+    stored,
+):
+    keys = {"lamps.mains_period_s": 0.5, "lamps.mains_drift_fraction": 0.3}
+    run = stored(keys | {"effects.mains_drift": True, "training.rule": "forced"}, trials=12)
+    causes = set()
+    for trial in range(4, 12):
+        facts = mark1.explain(run.folder, trial).as_dict()
+        traces = mark1.trace(run.folder, ["cell[0,0].lux", "pot[*,0].position"], trial=trial)
+        light, *pots = traces.values()
+        assert len(light.times) > 100
+        assert facts["cells"]["lux"][0][0] == light.at(facts["read_at_s"])
+        moved = {m["pot"][0]: m["moved_steps"] for m in facts["motors"] if m["pot"][1] == 0}
+        expected = [pot.values[-1] - pot.values[0] for pot in pots]
+        assert [moved.get(a, 0) for a in range(512)] == pytest.approx(expected)
+        causes |= blamed(facts, "s_units")
+    assert causes == {"mains_drift"}
+
+
+@pytest.mark.parametrize("after_s", [-0.1, 0, 0.05])
+def test_an_event_inside_the_trial_counts_if_it_came_by_the_reading(stored, after_s):
+    keys = {"operator.kind": "feeder", "operator.swap_s": 0.3, "operator.read_after_s": 0.2}
+    at_s = 3 * 0.7 + 0.5 + after_s
+    events = (
+        Event(action="zero_pots", at_s=at_s),
+        Event(action="kill_cells", at_s=at_s, fraction=0.2),
+    )
+    run = stored(keys | {"training.rule": "forced"}, events=events)
+    facts = mark1.explain(run.folder, 3).as_dict()
+    assert facts["read_at_s"] == 2.6
+    assert blamed(facts, "s_units") == (set() if after_s > 0 else {"dead"})
+    assert facts["r_units"][0]["volts"] == pytest.approx(run.trials["r0_volts"][3])
+    assert any(unit["sum_steps"] for unit in facts["r_units"]) == (after_s > 0)
+    # A hand on the pots is no motor's doing. A relay that the fault moves cuts its pulse short.
+    moved = {round(motor["moved_steps"] / motor["drive"], 9) for motor in facts["motors"]}
+    assert moved == ({0.25, 0.75, 1} if after_s > 0 else {1})
+
+
 def test_with_no_teacher_no_answer_is_called_wrong(stored):
     run = stored({"training.rule": "spontaneous", "operator.error_rate": 0.5})
     for trial in run.trials["trial"][~run.trials["correct"]]:

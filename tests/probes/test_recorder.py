@@ -10,15 +10,19 @@ from mark1.machine import faults
 from mark1.probes import Recorder
 from mark1.probes.trace import phase_times
 from mark1.runs import Session, prepare
+from mark1.signals import KINDS
 from support import random_cards
 
 SMALL = {"cells.rows": 6, "cells.columns": 6, "a_units.count": 40, "r_units.count": 4}
 SMALL |= {"plugboard.excitatory_cords": 5, "plugboard.inhibitory_cords": 3}
 HASTY = {"operator.swap_s": 0.01, "operator.read_after_s": 0.03}
+FLICKER = {"lamps.mains_period_s": 0.5, "lamps.mains_drift_fraction": 0.2, "lamps.mains_samples": 8}
+FLICKER |= {"operator.swap_s": 0.1, "operator.read_after_s": 0.3}
 DIRECT = {"a_units.count": 0, "controls.bias": True}
 MACHINES = {
     "mark1": ("mark1", {}),
     "hasty": ("mark1", HASTY),
+    "flicker": ("mark1", FLICKER),
     "ideal": ("ideal", {}),
     "no waiting": ("ideal", {"operator.swap_s": 0, "operator.read_after_s": 0}),
     "1960": ("mark1-1960", {}),
@@ -37,8 +41,9 @@ def small_session(name, **more):
 
 
 def probe_everything(session):
-    parts = ["cell", "s", "pot", "r"] + ["a"] * bool(session.machine.a_units.count)
-    return Recorder(session.machine, ["operator.phase", *(f"{part}[*].*" for part in parts)])
+    has_a_units = session.setup.settings.a_units.count
+    kinds = [kind for kind in KINDS if has_a_units or not kind.startswith("a.")]
+    return Recorder(session.machine, [kinds[0], *(kind.replace(".", "[*].") for kind in kinds[1:])])
 
 
 def mishaps(machine):
@@ -56,24 +61,11 @@ def mishaps(machine):
         mishap()
 
 
-def look_now_and_then(machine, seen):
-    """The banks' own state at odd moments, for which the engine solves shorter intervals."""
-    for wait_s in itertools.cycle([0.0071, 0.0133, 0.0297, 0.0043, 0.1009]):
+def look_now_and_then(machine, kinds, seen):
+    """Readings at odd moments. Each is solved for its own tick, and none comes from a course."""
+    for wait_s in itertools.cycle([0.007103, 0.013301, 0.029707, 0.004309, 0.100903]):
         yield machine.wait(wait_s)
-        machine.catch_up()
-        cells, a_units = machine.cells, machine.a_units
-        seen.append(
-            {
-                "time": machine.time_s,
-                "cell.ohms": 1 / cells.siemens(cells.parts["carriers"]),
-                "s.on": machine.s_units.parts["on"].copy(),
-                "a.on": a_units.parts["on"][: a_units.count].copy(),
-                "a.volts": (a_units.levels[0] + a_units.held_noise())[: a_units.count],
-                "pot.position": machine.pots.weights.ravel(),
-                "r.volts": machine.r_units.volts.copy(),
-                "r.on": machine.r_units.parts["on"].copy(),
-            }
-        )
+        seen[machine.time_s] = {kind: machine.read(kind.replace(".", "[*].")) for kind in kinds}
 
 
 @pytest.mark.parametrize("name", MACHINES)
@@ -113,29 +105,27 @@ def test_probes_never_change_a_run_and_show_what_was_read(name):
         assert ((traces["operator.phase"].at(read_s) == 2) == (rows["reinforce_s"] > 0)).all()
 
 
-@pytest.mark.parametrize("name", ["mark1", "hasty", "gamma", "graded", "ideal"])
-def test_between_readings_a_trace_is_what_the_machine_holds_if_stopped_there(name):
-    # With smooth tracks and no light history, stopping the machine changes only the rounding.
-    keys = {"effects.wire_resolution": False, "effects.light_history": False}
+@pytest.mark.parametrize("name", ["mark1", "hasty", "flicker", "gamma", "graded", "ideal"])
+def test_between_readings_a_trace_is_what_an_unprobed_machine_reads(name):
+    keys = {"effects.wire_resolution": False}
     keys |= (
         {"operator.swap_s": 0.3, "operator.read_after_s": 0.2} if name in ("mark1", "ideal") else {}
     )
-    probed, stopped, seen = small_session(name, **keys), small_session(name, **keys), []
+    probed, plain, seen = small_session(name, **keys), small_session(name, **keys), {}
     recorder = probe_everything(probed)
-    stopped.machine.env.process(look_now_and_then(stopped.machine, seen))
-    probed.advance(30), stopped.advance(30)
-    traces, times = recorder.read(), [look["time"] for look in seen]
-    assert len(times) > 100
-    # Pots are sampled 40 times a press, so a knee can be cut by 1/160 of a step.
-    tolerances = {
-        "cell.ohms": {"rel": 3e-3},
-        "pot.position": {"abs": 0.01},
-        "r.volts": {"abs": 0.01},
-    }
-    for kind in set(seen[0]) - {"time"}:
+    kinds = {signal.kind for signal in recorder.signals} - {"operator.phase"}
+    plain.machine.env.process(look_now_and_then(plain.machine, kinds, seen))
+    probed.advance(20), plain.advance(20)
+    traces, times = recorder.read(), list(seen)
+    assert len(times) > 80
+    # Samples can cut a knee: a pot's by 1/160 of a step, and a graded signal's where it reaches 0.
+    amounts = dict.fromkeys(("pot.position", "r.volts", "r.meter", "s.volts", "s.level"), 0.01)
+    amounts |= {"source.level": 0.01, "s.coil": 3e-3, "a.coil": 3e-3}
+    for kind in kinds:
         own = [trace.at(times, "left") for trace in traces.values() if trace.signal.kind == kind]
-        expected = np.array([look[kind] for look in seen], float).T
-        assert np.ravel(own) == pytest.approx(expected.ravel(), **tolerances.get(kind, {})), kind
+        expected = np.array([look[kind].ravel() for look in seen.values()]).T
+        share = 3e-3 if kind == "cell.ohms" else 1e-9
+        np.testing.assert_allclose(own, expected, share, amounts.get(kind, 1e-12), err_msg=kind)
 
 
 def integrate(slope, start, breaks, times):
@@ -197,6 +187,88 @@ def test_a_needle_is_a_damped_mass_on_its_bus(damping, natural):
     expected = integrate(slope, [meter.values[0], 0.0], bus.times, times)[0]
     assert np.ptp(expected) > 1
     assert meter.at(times) == pytest.approx(expected, abs=2e-3 * np.ptp(expected))
+
+
+@pytest.mark.parametrize("name", ["mark1", "hasty", "flicker", "graded"])
+def test_a_meter_read_with_no_probe_is_the_probed_one(name):
+    plain, probed = small_session(name), small_session(name)
+    for session in (plain, probed):
+        session.machine.env.process(mishaps(session.machine))
+    recorder, readings = Recorder(probed.machine, "r[0:3].meter"), []
+    # The last gap is longer than a needle's memory.
+    for trial in (1, 2, 9, 60):
+        plain.advance(trial), probed.advance(trial)
+        readings.append([trace.values[-1] for trace in recorder.read().values()])
+        assert plain.machine.read("r[0:3].meter") == pytest.approx(readings[-1], abs=1e-9)
+    assert np.ptp(readings) > 0.1
+
+
+@pytest.mark.parametrize("part", ["s", "a"])
+@pytest.mark.parametrize("name", ["hasty", "flicker"])
+def test_a_coil_is_an_inductor_on_its_stage_and_moves_its_contact(name, part):
+    session = small_session(name)
+    recorder = Recorder(session.machine, [f"{part}[7].{own}" for own in ("drive", "coil", "on")])
+    session.advance(20)
+    drive, coil, contact = recorder.read().values()
+    stage = getattr(session.setup.settings, f"{part}_units")
+    henries = stage.coil_henries * getattr(session.machine.tolerances, f"{part}_coil_henries")[7]
+
+    def slope(_, current, middle):
+        return (drive.at(middle) - current) * stage.coil_ohms / henries
+
+    moves = contact.times[1:][np.diff(contact.values) != 0]
+    times = np.union1d(moves, drive.times[:-1, None] + np.linspace(0, 0.03, 61))
+    times = times[times <= drive.times[-1]]
+    current = integrate(slope, [0.0], drive.times, times)[0]
+    assert coil.at(times) == pytest.approx(current, abs=3e-3)
+    levels = np.where(contact.at(moves), stage.pull_in_fraction, stage.drop_out_fraction)
+    assert len(moves) > 3
+    assert current[np.searchsorted(times, moves)] == pytest.approx(levels, abs=1e-6)
+
+
+def test_a_divider_settles_where_the_data_sheets_law_puts_it_in_the_light_of_the_moment():
+    off = ("cell_spread", "light_history", "trim_error", "falloff")
+    warm = {"room.temperature_c": 25, "room.trimmed_at_c": 25}
+    session = small_session("flicker", **{f"effects.{name}": False for name in off} | warm)
+    recorder = Recorder(session.machine, ["cell[1,3].lux", "s[9].settled"])
+    session.advance(6)
+    lux, settled = recorder.read().values()
+    settings = session.setup.settings
+    cell, camera = settings.cells, settings.camera
+
+    def ohms(light):
+        lit = (1 / cell.at_10_lx_ohms - 1 / cell.dark_ohms) * (light / 10) ** cell.gamma
+        return 1 / (1 / cell.dark_ohms + lit)
+
+    # The trimmer matches the cell under a mid-grey card: 2000 lx through an f/4.5 lens at 1:4.
+    grey = (camera.black_reflectance + camera.white_reflectance) / 2
+    trimmer = ohms(2000 * grey * 0.9 / (4 * 4.5**2 * 1.25**2))
+    assert len(lux.times) > 30
+    assert settled.at(lux.times) == pytest.approx(12 * trimmer / (trimmer + ohms(lux.values)))
+
+
+def test_thresholds_drift_with_the_room_and_a_sum_is_its_cords_and_its_noise():
+    session = small_session("hasty", **{"effects.cord_spread": False})
+    machine, names = session.machine, ["s[0].threshold", "a[7].threshold", "r[0].threshold"]
+    recorder = Recorder(machine, [*names, "a[7].volts", "a[7].noise", "a[7].drive", "s[*].on"])
+    session.advance(10)
+    machine.change({"room.temperature_c": 42, "controls.threshold_volts": 1})
+    session.advance(20)
+    s_level, a_level, r_level, volts, noise, drive, *relays = recorder.read().values()
+    # One of 8 cords of 100 kilohms on 24 V, into 10 kilohms. Thresholds fall 2 mV a degree.
+    cord, drift = 24 / (10 + 8), np.array([0, -0.04, -0.04])
+    spread = machine.tolerances.a_threshold_volts[7]
+    assert s_level.values == pytest.approx(6 + drift)
+    assert a_level.values == pytest.approx(1.5 * cord + spread + drift)
+    assert r_level.values == pytest.approx(machine.settings.step_volts / 2 + np.array([0, 1, 1]))
+    times = (volts.times[1:] + volts.times[:-1]) / 2
+    cords = machine.plugboard[7] @ [relay.at(times) for relay in relays]
+    assert volts.at(times) - noise.at(times) == pytest.approx(cord * cords, abs=1e-7)
+    assert len(set(noise.values)) == 20
+    over = volts.at(times) - a_level.at(times)
+    is_clear = np.abs(over) > 0.08
+    assert np.array_equal(drive.at(times)[is_clear], over[is_clear] > 0)
+    assert 0 < drive.at(times).mean() < 1
 
 
 def test_a_meter_with_no_ballistics_follows_its_bus():

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mark1 import InputError
-from mark1.probes import select
 from mark1.settings import load_scenario
+from mark1.signals import select
 
 MARK1 = load_scenario().settings
 
@@ -42,6 +42,14 @@ def test_a_wrong_name_gets_the_near_ones(name, hint):
     with pytest.raises(InputError) as refused:
         names(name)
     assert hint in str(refused.value)
+
+
+def test_an_inner_signal_is_selected_only_by_its_own_name():
+    assert names("s[0].*", "a[0].*") == [
+        *("s[0].volts", "s[0].level", "s[0].on"),
+        *("a[0].volts", "a[0].on"),
+    ]
+    assert names("a[0:2].coil") == ["a[0].coil", "a[1].coil"]
 
 
 def test_a_machine_with_no_a_layer_has_its_pots_on_the_cells():

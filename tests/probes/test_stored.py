@@ -9,7 +9,7 @@ import pytest
 import mark1
 from mark1 import InputError
 from mark1.api.running import resume_run
-from mark1.probes import probing, sizing, tape
+from mark1.probes import export, spool
 from mark1.runs import Session, prepare, train
 from mark1.runs.schedule import SCRIPT
 from mark1.store import RunFolder, layout
@@ -82,8 +82,8 @@ def test_probes_leave_the_run_as_it_was(scenario, stored):
 
 
 def test_a_recording_is_the_same_however_it_is_spooled(scenario, stored, monkeypatch):
-    monkeypatch.setattr(tape, "POINTS_AT_ONCE", 777)
-    monkeypatch.setattr(probing, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(spool, "POINTS_AT_ONCE", 777)
+    monkeypatch.setattr(spool, "IN_MEMORY_POINTS", 0)
     traces = mark1.run(scenario, probes=MORE).probes
     assert isinstance(traces.points(), np.memmap)
     assert_same(traces, stored.probes)
@@ -109,11 +109,11 @@ def test_a_replayed_window_shows_what_the_probes_recorded(stored, stretch):
 @pytest.mark.parametrize(
     ("function", "calls"),
     [
-        ("runs.folder.RunFolder.save", 0),
-        ("runs.folder.RunFolder.save", 2),
-        ("probes.tape.Tape.mark", 2),
-        ("runs.folder.RunFolder.finish", 0),
-        ("probes.tape.write_json", 0),
+        ("store.folder.RunFolder.save", 0),
+        ("store.folder.RunFolder.save", 2),
+        ("probes.spool.Spool.mark", 2),
+        ("store.folder.RunFolder.finish", 0),
+        ("store.probes.write_json", 0),
     ],
 )
 def test_a_resumed_run_ends_with_the_same_recording(
@@ -130,7 +130,7 @@ def test_a_resumed_run_ends_with_the_same_recording(
         return real(*arguments)
 
     monkeypatch.setattr(f"mark1.{function}", interrupted)
-    monkeypatch.setattr(tape, "POINTS_AT_ONCE", 5000)
+    monkeypatch.setattr(spool, "POINTS_AT_ONCE", 5000)
     with pytest.raises(KeyboardInterrupt):
         mark1.run(scenario, probes=MORE, out=tmp_path / "run")
     assert_same(resume_run(tmp_path / "run").probes, stored.probes)
@@ -193,13 +193,18 @@ def test_a_run_done_by_hand_can_be_traced_and_explained(tmp_path):
         assert mark1.explain(tmp_path / "run", trial).as_dict()["read_after_s"] == 0
 
 
-def test_what_is_too_large_is_refused_with_its_size_before_anything_is_written(stored, tmp_path):
-    keys = {"training.trials": 1_000_000}
-    with pytest.raises(InputError, match=r"400 signals over 1,000,000 trials .* [\d,.]+ GB"):
-        mark1.run("e-vs-x", overrides=keys, probes="cell[*].ohms", out=tmp_path / "run")
-    with pytest.raises(InputError, match=r"A table of 5,120 signals .* GB"):
+def test_a_table_that_is_too_large_is_refused_before_anything_is_written(stored, tmp_path):
+    with pytest.raises(InputError, match=rf"5,120 signals .* {export.MAX_TABLE_CELLS:,} numbers"):
         mark1.trace(stored.folder, ["pot[*].motor", "a[*].*"], out=tmp_path / "all.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_recording_stops_at_its_limit_and_frees_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "MAX_POINTS", 300_000)
+    keys = {"training.trials": 1_000_000}
+    with pytest.raises(InputError, match=r"400 signals reached .* 300,000 points at trial \d\d\."):
+        mark1.run("e-vs-x", overrides=keys, probes="cell[*].ohms", out=tmp_path / "run")
+    assert not (tmp_path / "run/probes").exists()
 
 
 def test_a_wrong_probe_in_a_scenario_names_the_file(tmp_path):
@@ -215,13 +220,13 @@ def test_a_run_of_no_trials_has_empty_traces(scenario, tmp_path, no_figures):
         result.probes.figure()
 
 
-def test_a_long_recording_of_pots_is_judged_by_all_its_presses_not_by_the_first(monkeypatch):
-    keys, names = {"training.trials": 3000, "training.curve_cards": 0}, "pot[*,0].position"
-    size = mark1.run("e-vs-x", overrides=keys, probes=names).probes.points().nbytes
-    monkeypatch.setattr(sizing, "MAX_BYTES", 2 * size)
-    assert mark1.run("e-vs-x", overrides=keys, probes=names).probes.points().nbytes == size
-    monkeypatch.setattr(sizing, "MAX_BYTES", size // 2)
-    with pytest.raises(InputError, match="512 signals over 3,000 trials"):
+def test_only_a_recording_that_does_pass_the_limit_is_refused(monkeypatch):
+    keys, names = {"training.trials": 100, "training.curve_cards": 0}, "pot[*,0].position"
+    count = mark1.run("e-vs-x", overrides=keys, probes=names).probes.offsets[-1]
+    monkeypatch.setattr(spool, "MAX_POINTS", count)
+    assert mark1.run("e-vs-x", overrides=keys, probes=names).probes.offsets[-1] == count
+    monkeypatch.setattr(spool, "MAX_POINTS", count // 2)
+    with pytest.raises(InputError, match="512 signals reached the limit"):
         mark1.run("e-vs-x", overrides=keys, probes=names)
 
 

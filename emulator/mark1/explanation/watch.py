@@ -56,7 +56,7 @@ class Watch:
     def _follow_motors(self, solution: Solution) -> None:
         settings, pots = self._machine.settings, np.arange(self.drives.size)
         motors = _steps(solution, "pot.motor", len(pots))
-        drives = np.concatenate([self.drives.ravel(), motors.first, motors.values])
+        drives = np.concatenate([self.drives.ravel(), motors.at(np.zeros(1))[0], motors.values])
         weakest_first = np.argsort(np.abs(drives), kind="stable")
         np.put(self.drives, np.r_[pots, pots, motors.which][weakest_first], drives[weakest_first])
         start, end = solution.course("pot.position", pots).values[[0, -1]]

@@ -117,9 +117,9 @@ class Recorder:
                 count = compiled(thin_curves)(signals, times, values, *resolution, latest, points)
             else:
                 points = np.empty(len(parts) + len(times) + 1, POINT)
-                first = solution.start_tick / TICKS_PER_S, course.first.astype(float)
+                start_s, first = solution.start_tick / TICKS_PER_S, course.first.astype(float)
                 changes = times, np.ascontiguousarray(course.which), course.values.astype(float)
-                count = compiled(thin_steps)(signals, *first, *changes, latest, points)
+                count = compiled(thin_steps)(signals, start_s, first, *changes, latest, points)
             blocks.append(points[:count])
         return _joined(blocks)
 
