@@ -163,6 +163,13 @@ def test_under_a_fast_mains_swing_the_light_at_the_reading_is_blamed_and_every_p
     assert causes == {"mains_drift"}
 
 
+def test_a_faint_flicker_leaves_the_path_its_close_view_of_the_relays(stored):
+    run = stored({"lamps.mains_period_s": 0.5}, "mark1")
+    ticks = mark1.trace(run.folder, trial=0).figure().axes[-1].get_xticklabels()
+    after_the_card = " ".join(tick.get_text() for tick in ticks).split(" 0 ")[1]
+    assert re.match(r"\d\d ms", after_the_card)
+
+
 @pytest.mark.parametrize("after_s", [-0.1, 0, 0.05])
 def test_an_event_inside_the_trial_counts_if_it_came_by_the_reading(stored, after_s):
     keys = {"operator.kind": "feeder", "operator.swap_s": 0.3, "operator.read_after_s": 0.2}

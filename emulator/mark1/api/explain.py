@@ -36,7 +36,7 @@ def explain(run_dir: Name, trial: int, *, out: Name | None = None) -> Explanatio
     """Why the machine answered as it did in one trial of a stored run. `out` saves the figure."""
     file = None if out is None else check_output(out, FIGURE_SUFFIXES)
     trial = whole_number("trial", trial)
-    explanation = Explanation(Replay(RunFolder.open(run_dir), trial), trial)
+    explanation = Explanation(Replay(RunFolder.open(run_dir), trial))
     if file:
         explanation.save(file)
     return explanation

@@ -69,7 +69,7 @@ def trace(
 def _replayed(folder: RunFolder, names: list[str], window: Window, progress: bool) -> Traces:
     replay, about = replaying.replay_before(folder, window), None
     if not names:
-        found = Findings(Replay(folder, window.trials[0]), window.trials[0])
+        found = Findings(Replay(folder, window.trials[0]))
         about = found, choose_path(found)
         names = [signal.name for signal in about[1].signals]
     with progress_bar("Replaying", progress) as report:

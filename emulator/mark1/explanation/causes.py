@@ -45,8 +45,8 @@ def s_causes(read: Reading, ideal: Reading) -> dict[int, str]:
 
     A steady error is laid to the effect without which the unit would be most safely right.
     """
-    wanted, over = ideal["s.on"] > 0, read["s.settled"] - read["s.threshold"]
-    would_settle, in_band = _headroom(read, wanted) > 0, read.in_band("s", over)
+    wanted, settled, (off, on) = ideal["s.on"] > 0, read["s.settled"], read.band("s")
+    would_settle, in_band = _headroom(read, wanted) > 0, (off < settled) & (settled <= on)
     causes = _first_that_holds(
         read["s.on"] != wanted,
         stuck=read.state["s_units.stuck"],
@@ -54,7 +54,7 @@ def s_causes(read: Reading, ideal: Reading) -> dict[int, str]:
         dead=read.state["cells.dead"],
         ghost=would_settle & ~wanted,
         cell_lag=would_settle,
-        s_hysteresis=in_band & ((over > 0) == wanted),
+        s_hysteresis=in_band & ((settled > read["s.threshold"]) == wanted),
         several=np.ones_like(wanted),
     )
     effects = [name for name in _STEADY if name in read.settings.effects]
@@ -103,8 +103,8 @@ def a_causes(read: Reading, ideal: Reading) -> dict[int, str]:
 
 def _headroom(read: Reading, wanted: NDArray[np.bool_]) -> Floats:
     """By how many volts each divider, once settled, clears the level that makes it as `wanted`."""
-    over = read["s.settled"] - read["s.threshold"]
-    return np.where(wanted, over, -over) - read.half_band("s")
+    over_off, over_on = read["s.settled"] - read.band("s")
+    return np.asarray(np.where(wanted, over_on, -over_off))
 
 
 def _first_that_holds(differs: NDArray[np.bool_], **tests: NDArray[np.bool_]) -> dict[int, str]:

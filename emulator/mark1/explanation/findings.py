@@ -5,34 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from mark1.clock import ticks
 from mark1.explanation.causes import a_causes, s_causes
 from mark1.explanation.watch import Watch
-from mark1.probes.trace import phase_times
 from mark1.runs import Replay
 
 
-class Findings:
-    """Takes `replay` through `trial`. `read` is the machine at the reading, and `ideal` its twin.
+class Findings(Watch):
+    """`ideal` is the machine's twin on the same card. The causes say why units differ from its."""
 
-    `drives`, `moved`, `at_stop` and `tipped_by` are as `Watch` describes them.
-    """
-
-    def __init__(self, replay: Replay, trial: int) -> None:
-        replay.advance(trial)
-        self.setup, self.row = replay.folder.setup, replay.folder.trials(trial, trial + 1)[0]
-        self.read_at_s: float = phase_times(self.row)[3]
-        watch = Watch(replay.session.machine, ticks(self.read_at_s))
-        replay.advance(trial + 1)
-        self.read = read = watch.finish(self.setup.parts_seed)
-        self.ideal = ideal = read.without(read.settings.effects)
-        self.s_causes, self.a_causes = s_causes(read, ideal), a_causes(read, ideal)
-        self.drives, self.moved, self.at_stop = watch.drives, watch.moved, watch.at_stop
-        self.tipped_by = watch.tipped_by
-
-    @property
-    def trial(self) -> int:
-        return int(self.row["trial"])
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self.ideal = ideal = self.read.without(self.read.settings.effects)
+        self.s_causes, self.a_causes = s_causes(self.read, ideal), a_causes(self.read, ideal)
 
     @property
     def has_teacher(self) -> bool:
@@ -49,7 +33,7 @@ class Findings:
     def r_units(self) -> list[dict[str, Any]]:
         """`margin_volts` is over the threshold; `ideal_volts` is from the ideal A-units."""
         read, ideal, count = self.read, self.ideal, self.read.machine.in_use
-        volts, threshold = read["r.volts"], read["r.threshold"]
+        volts, threshold, (off, on) = read["r.volts"], read["r.threshold"], read.band("r")
         clips = "amplifier_rails" in read.settings.effects
         columns = {
             "unit": np.arange(count),
@@ -59,7 +43,7 @@ class Findings:
             "volts": volts,
             "threshold_volts": threshold,
             "margin_volts": volts - threshold,
-            "in_hysteresis_band": read.in_band("r", volts - threshold),
+            "in_hysteresis_band": (off < volts) & (volts <= on),
             "at_rail": clips & (np.abs(volts) >= read.settings.r_units.rail_volts),
             "ideal_volts": read.solution.buses_if(ideal["source.level"], ideal["source.on"]),
         }

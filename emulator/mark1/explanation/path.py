@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mark1.explanation.findings import Findings
-from mark1.explanation.reading import Reading
 from mark1.signals import Signal
 
 
@@ -19,7 +18,7 @@ class Path(NamedTuple):
 
 
 def choose_path(found: Findings) -> Path:
-    settings = found.read.settings
+    read, settings = found.read, found.read.settings
     r, why_r = _r_unit(found)
     source, why_source = _source(found, r)
     has_a_units = settings.a_units.count > 0
@@ -31,27 +30,22 @@ def choose_path(found: Findings) -> Path:
     signals += [Signal(kind, (r,)) for kind in ("r.volts", "r.meter", "r.on")]
     signals += [Signal(kind, (source, r)) for kind in ("pot.motor", "pot.position")]
 
-    levels = {"r.volts": _band(found.read, "r", r)}
-    if has_a_units:
-        levels["a.volts"] = _band(found.read, "a", source)
+    units = {"r": r} | ({"a": source} if has_a_units else {})
+    levels = {
+        f"{part}.volts": tuple(read.band(part)[:, unit].tolist()) for part, unit in units.items()
+    }
     if found.at_stop[source, r]:
         levels["pot.position"] = (math.copysign(settings.half_travel, found.drives[source, r]),) * 2
     if settings.controls.signals == "binary" and settings.controls.input == "camera":
         # A divider's supply over its voltage, less 1, goes as its cell's resistance.
-        volts = np.array([found.read["s.volts"][cell], *_band(found.read, "s", cell)])
+        volts = np.append(read["s.volts"][cell], read.band("s")[:, cell])
         with np.errstate(all="ignore"):
             ratios = settings.s_units.supply_volts / volts - 1
-            off, on = (found.read["cell.ohms"][place] * ratios[1:] / ratios[0]).tolist()
+            off, on = (read["cell.ohms"][place] * ratios[1:] / ratios[0]).tolist()
         if 0 < on <= off < math.inf:
             levels["cell.ohms"] = off, on
     reasons = [f"R{r} {why_r}", f"{'A' if has_a_units else 'S'}{source} {why_source}"]
     return Path(signals, reasons + [f"S{cell} {why_cell}"] * has_a_units, levels)
-
-
-def _band(read: Reading, part: str, unit: int) -> tuple[float, float]:
-    """The voltages at which a unit goes off, and on."""
-    threshold = float(read[f"{part}.threshold"][unit])
-    return threshold - read.half_band(part), threshold + read.half_band(part)
 
 
 def _r_unit(found: Findings) -> tuple[int, str]:
@@ -74,7 +68,6 @@ def _clearance(unit: dict[str, Any]) -> tuple[float, float]:
 def _source(found: Findings, r: int) -> tuple[int, str]:
     """The source that pushed the bus hardest towards its answer, of those whose motors ran."""
     read, count = found.read, len(found.read.machine.plugboard)
-    fitted = read.settings.fitted_pots(read.machine.in_use)[:count, r]
     signal, ran = read["source.level"][:count], found.drives[:count, r] != 0
     error = signal - found.ideal["source.level"][:count]
     towards = read["pot.position"][:count, r] * (1 if found.row["lamps"] >> r & 1 else -1)
@@ -82,7 +75,7 @@ def _source(found: Findings, r: int) -> tuple[int, str]:
     if was_misled and (error * towards).max() > 0:
         source = np.lexsort((error * towards, ran & (error * towards > 0)))[-1]
         return int(source), "differed from the ideal, and swayed the bus"
-    source = np.lexsort((signal, signal * towards, signal > 0, ran, fitted))[-1]
+    source = np.lexsort((signal, signal * towards, signal > 0, ran, read.fitted[:count, r]))[-1]
     if signal[source] * towards[source] > 0:
         return int(source), "pushed the bus hardest that way"
     return int(source), "had its motor run" if ran[source] else "is a unit on that bus"

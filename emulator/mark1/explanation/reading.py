@@ -1,59 +1,41 @@
 """A machine's signals at the instant that its lamps are read."""
 
 from collections.abc import Set
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from mark1.arrays import Floats, Picture, State
+from mark1.arrays import Floats
 from mark1.clock import ticks
 from mark1.machine import Machine, Solution
-from mark1.settings import Settings
 from mark1.signals import part_counts
 
 
-@dataclass(frozen=True)
 class Reading:
-    """`reading["s.on"]` is that signal of every part. Pots' are sources x R-units.
+    """`reading["s.on"]` is that signal of every part. `seed` drew the machine's parts."""
 
-    The card sits `shift` cells down and across, and `seed` drew the machine's parts.
-    """
-
-    machine: Machine
-    solution: Solution
-    picture: Picture
-    shift: tuple[float, float]
-    seed: int
+    def __init__(self, machine: Machine, solution: Solution, seed: int) -> None:
+        assert machine.last_card
+        self.machine, self.solution, self._seed = machine, solution, seed
+        self.settings, self.state = machine.settings, machine.state()
+        self.picture, self._shift = machine.last_card[0], machine.last_card[1:3]
+        self.fitted = self.settings.fitted_pots(machine.in_use)
 
     def __getitem__(self, kind: str) -> Floats:
         shape = part_counts(self.settings)[kind.partition(".")[0]]
         return self.solution.values(kind)[: np.prod(shape)].reshape(shape)
 
-    @property
-    def settings(self) -> Settings:
-        return self.machine.settings
-
-    @cached_property
-    def state(self) -> State:
-        return self.machine.state()
-
-    def half_band(self, part: str) -> float:
-        """Half the hysteresis of the "s", "a" or "r" units, in volts."""
-        return float(getattr(self.settings.effective, f"{part}_units").hysteresis_volts / 2)
-
-    def in_band(self, part: str, over: Any) -> Any:
-        """Whether an input so many volts `over` its threshold leaves a unit as it is."""
-        return (-self.half_band(part) < over) & (over <= self.half_band(part))
+    def band(self, part: str) -> Floats:
+        """The volts at which each "s", "a" or "r" unit goes off, and on: 2 x units."""
+        width = getattr(self.settings.effective, f"{part}_units").hysteresis_volts
+        return np.asarray(self[f"{part}.threshold"] + np.array([[-0.5], [0.5]]) * width)
 
     def without(self, effects: Set[str]) -> "Reading":
         """A sound machine that lacks `effects`, as the same card goes in under the same mains."""
-        own, settings = self.machine, self.settings
-        settings = replace(settings, effects=settings.effects - effects)
+        own, left = self.machine, self.settings.effects - effects
+        settings = replace(self.settings, effects=left)
         lit_at = self.solution.start_tick + ticks(self.solution.dark_s)
         state = {"cells.history": self.state["cells.history"]}
-        other = Machine(settings, own.plugboard, self.seed, own.in_use, state=state, now=lit_at)
-        shift = self.shift if "misplacement" in settings.effects else (0.0, 0.0)
-        other.insert_card(self.picture, shift)
-        return replace(self, machine=other, solution=other.solution())
+        other = Machine(settings, own.plugboard, self._seed, own.in_use, state=state, now=lit_at)
+        other.insert_card(self.picture, self._shift if "misplacement" in left else (0.0, 0.0))
+        return Reading(other, other.solution(), self._seed)

@@ -1,44 +1,47 @@
-"""Watching a machine through one trial, which may have any number of stretches."""
+"""Replaying one trial, which may have any number of stretches, and watching it."""
 
 import numpy as np
 
 from mark1.arrays import Indices
+from mark1.clock import ticks
 from mark1.explanation.reading import Reading
 from mark1.machine import Machine, Process, Solution, Steps
+from mark1.probes.trace import phase_times
+from mark1.runs import Replay
 
 
 class Watch:
-    """Observes `machine` from now until `finish`. Its lamps will be read at `read_tick`.
+    """Takes `replay` through its next trial. `read` is the machine as the lamps were read.
 
     `drives`, `moved` (in steps) and `at_stop` are sources x R-units. A motor's drive, as a share of
     full speed, is the strongest that it had under the key. `tipped_by` has, for an A-unit, the
     S-units that last took its sum over the threshold while its relay was open, before the reading.
     """
 
-    def __init__(self, machine: Machine, read_tick: int) -> None:
-        self._machine, self._read_tick = machine, read_tick
+    def __init__(self, replay: Replay) -> None:
+        machine = self._machine = replay.session.machine
+        self.setup, self.trial = replay.folder.setup, replay.session.trial
+        self.row = replay.folder.trials(self.trial, self.trial + 1)[0]
+        self.read_at_s = phase_times(self.row)[3]
         self.drives, self.moved = np.zeros((2, *machine.read("pot[*].position").shape))
-        self.at_stop = np.zeros(self.drives.shape, bool)
-        self.tipped_by: dict[int, Indices] = {}
+        self.at_stop, self.tipped_by = self.drives != 0, dict[int, Indices]()
         machine.observers.append(self._observe)
         machine.env.process(self._at_the_reading())
-
-    def finish(self, seed: int) -> Reading:
-        self._machine.observers.remove(self._observe)
-        assert self._machine.last_card
-        picture, down, across, _ = self._machine.last_card
-        return Reading(self._copy, self._solution, picture, (down, across), seed)
+        replay.advance(self.trial + 1)
+        machine.observers.remove(self._observe)
+        self._copy.last_card = machine.last_card
+        self.read = Reading(self._copy, self._solution, self.setup.parts_seed)
 
     def _at_the_reading(self) -> Process:
-        """This comes after that tick's events, and before the operator."""
-        yield self._machine.env.timeout(self._read_tick - self._machine.now)
-        self._copy, self._solution = self._machine.copy(), self._machine.solution()
+        """This follows that tick's events, but comes before a card that is read as it goes in."""
+        yield self._machine.env.timeout(ticks(self.read_at_s) - self._machine.now)
+        self._copy: Machine = self._machine.copy()
+        self._solution: Solution = self._machine.solution()
 
     def _observe(self, solution: Solution) -> None:
         if solution.key_held:
             self._follow_motors(solution)
-        elif solution.end_tick <= self._read_tick:
-            # A card that is read at once goes in after `_at_the_reading`.
+        elif solution.end_tick <= ticks(self.read_at_s):
             self._solution = solution
             self._follow_stages(solution)
 

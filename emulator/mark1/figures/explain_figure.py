@@ -106,9 +106,8 @@ def _r_units(axes: Axes, found: Findings) -> None:
 
 
 def _idle_pots(axes: Axes, found: Findings) -> None:
-    read = found.read
-    fitted, closed = read.settings.fitted_pots(read.machine.in_use), read["source.level"] > 0.5
-    groups = [read["pot.position"][fitted & chosen[:, None]] for chosen in (closed, ~closed)]
+    read, closed = found.read, found.read["source.level"][:, None] > 0.5
+    groups = [read["pot.position"][read.fitted & chosen] for chosen in (closed, ~closed)]
     names = [f"{len(groups[0]):,} of active units", f"{len(groups[1]):,} others"]
     axes.hist(
         groups, 31, histtype="stepfilled", stacked=True, color=[ANALOG, "#BBBBBB"], label=names
@@ -119,7 +118,7 @@ def _idle_pots(axes: Axes, found: Findings) -> None:
 
 def _motors(axes: Axes, found: Findings) -> None:
     read, ran, held_s = found.read, found.drives != 0, found.row["reinforce_s"]
-    before, fitted = read["pot.position"], read.settings.fitted_pots(read.machine.in_use)
+    before, fitted = read["pot.position"], read.fitted
     many = fitted.sum() > 5000
     for chosen, colour, name in [
         (fitted & ~ran, "#BBBBBB", "idle"),
@@ -139,10 +138,8 @@ def _motors(axes: Axes, found: Findings) -> None:
                 rasterized=many,
             )
     if found.at_stop.any():
-        for side in (-1, 1):
-            axes.axvline(
-                side * read.settings.half_travel, color=ALERT, linestyle="--", linewidth=0.8
-            )
+        for stop in (-read.settings.half_travel, read.settings.half_travel):
+            axes.axvline(stop, color=ALERT, linestyle="--", linewidth=0.8)
     reach = 1.15 * max(np.abs(found.moved).max(), 1)
     title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}"
     axes.set(title=title, ylim=(-reach, 1.25 * reach))

@@ -88,9 +88,10 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
 
 def _stretches(recording: Recording, phases: dict[str, tuple[float, float]]) -> list[Stretch]:
     """Each phase opens with a close view that lasts until the relays are at rest."""
-    stretches = []
+    # The light follows the mains in steps, and so never rests.
+    stretches, traces = [], [t for t in recording.values() if t.signal.kind != "cell.lux"]
     for start_s, end_s in phases.values():
-        busy_s = max(_at_rest(trace, start_s, end_s) for trace in recording.values()) - start_s
+        busy_s = max(_at_rest(trace, start_s, end_s) for trace in traces) - start_s
         is_key = (start_s, end_s) == phases["key held"]
         zoom_s = max(1.15 * busy_s, SHORTEST_ZOOM_S)
         width = 3.0 if (start_s, end_s) == phases["card in"] else 2.0

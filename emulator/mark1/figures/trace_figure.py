@@ -123,7 +123,7 @@ def _picture(
     kind, reach = recording.uncut(names[0])[0].signal.kind, float(np.abs(rows).max()) or 1
     if kind == "cell.ohms":
         colours, norm = "cividis_r", Normalize() if rows.min() == rows.max() else LogNorm()
-    elif kind.startswith(("pot.", "r.volts", "r.meter", "a.volts", "a.noise")) or rows.min() < 0:
+    elif kind.startswith(("pot.", "r.volts", "r.meter", "a.volts")) or rows.min() < 0:
         colours, norm = WEIGHT_COLOURS, Normalize(-reach, reach)
     else:
         colours, norm = "Blues" if kind in STATES else "cividis", Normalize(0, reach)

@@ -28,20 +28,16 @@ PLAIN: dict[str, Any] = {
     "controls.bias": False,
     **dict.fromkeys(["effects.mains_drift", "effects.blur", "effects.light_history"], False),
 }
-# One A-unit that repeats the first S-unit, and optics that give a white card a lux for each volt.
-BENCH: dict[str, Any] = {
-    "a_units.count": 1,
-    "a_units.threshold_cords": 1,
-    "plugboard.excitatory_cords": 1,
-    "plugboard.inhibitory_cords": 0,
-    "lamps.illuminance_lx": 10,
-    "lamps.rated_volts": 10,
-    "lamps.voltage_exponent": 1,
-    "camera.white_reflectance": 1,
+# Lamps and a lens that give a white card a lux for each volt.
+OPTICS: dict[str, Any] = {
+    **dict.fromkeys(["lamps.illuminance_lx", "lamps.rated_volts", "lamps.voltage_exponent"], 1),
+    **dict.fromkeys(["camera.white_reflectance", "camera.transmission_fraction"], 1),
+    **dict.fromkeys(["camera.black_reflectance", "camera.magnification_ratio"], 0),
     "camera.f_number": 0.5,
-    "camera.magnification_ratio": 0,
-    "camera.transmission_fraction": 1,
 }
+# Those, and one A-unit that repeats the first S-unit.
+BENCH = OPTICS | {"a_units.count": 1, "a_units.threshold_cords": 1}
+BENCH |= {"plugboard.excitatory_cords": 1, "plugboard.inhibitory_cords": 0}
 SWITCHES: dict[str, Any] = {"controls.input": "switches"}
 # The model's own machine, with other values for some keys.
 Model = Callable[[dict[str, Any]], Machine]
@@ -169,13 +165,12 @@ def _loop(
 
 def _s_loop(settings: Settings, model: Model) -> Curve:
     """Cards of every shade, from one that reflects nothing to one that turns every unit on."""
-    lamps, camera = settings.lamps, settings.camera
-    # At 1 V these lamps and cards give the mid-grey light that the model's units were trimmed for.
-    supply = 1 if "lamp_level" in settings.effects else lamps.volts / lamps.rated_volts
-    light = lamps.illuminance_lx * (camera.black_reflectance + camera.white_reflectance)
-    values = {"lamps.illuminance_lx": min(light * supply**lamps.voltage_exponent, 1e6)}
-    values |= {"lamps.volts": 1, "lamps.rated_volts": 1, "lamps.voltage_exponent": 1}
-    values |= {"camera.black_reflectance": 0, "camera.white_reflectance": 1}
+    lamps = settings.lamps
+    volts = lamps.rated_volts if "lamp_level" in settings.effects else lamps.volts
+    as_trimmed = model({"lamps.volts": volts, "effects.falloff": False})
+    # At 1 V the bench's mid-grey card gives the light that the model's units were trimmed for.
+    white_lx = float(_show(as_trimmed, 0)[0] + _show(as_trimmed, 255)[0])
+    values = OPTICS | {"lamps.volts": 1, "lamps.illuminance_lx": white_lx}
     machine = model(values | {"effects.lamp_level": True, "effects.cell_lag": False})
     _show(machine)
     while not machine.read("s[*].drive").all() and machine.settings.lamps.volts < 500:

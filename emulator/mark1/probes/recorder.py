@@ -84,15 +84,12 @@ class Recorder:
 
     def _by_kind(self) -> dict[str, tuple[Indices, Indices]]:
         """For each kind, the numbers of its signals and of their parts."""
-        numbers: dict[str, list[int]] = {}
-        for number, signal in enumerate(self.signals):
-            numbers.setdefault(signal.kind, []).append(number)
-        groups, counts = {}, part_counts(self.machine.settings)
-        for kind, own in numbers.items():
-            places = np.array([self.signals[number].place or (0,) for number in own])
-            shape = counts[kind.partition(".")[0]] or (1,)
-            groups[kind] = np.array(own), np.asarray(np.ravel_multi_index(tuple(places.T), shape))
-        return groups
+        groups: dict[str, list[tuple[int, int]]] = {}
+        counts = part_counts(self.machine.settings)
+        for number, (kind, place) in enumerate(self.signals):
+            part = np.ravel_multi_index(place, counts[kind.partition(".")[0]])
+            groups.setdefault(kind, []).append((number, int(part)))
+        return {kind: tuple(np.array(pairs).T.copy()) for kind, pairs in groups.items()}
 
     def _observe(self, solution: Solution) -> None:
         points, self.end_s = self._points(solution, self._latest), solution.end_tick / TICKS_PER_S

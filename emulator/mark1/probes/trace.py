@@ -93,11 +93,5 @@ def _times(folder: RunFolder, trial: int) -> list[float]:
 
 
 def _trial_at(folder: RunFolder, time_s: float, stop: int) -> int:
-    """The last trial before `stop` that starts by `time_s`. It is sought from `stop` backwards."""
-    back = 64
-    while True:
-        first = max(stop - back, 0)
-        begun = bisect.bisect_right(folder.trials(first, stop)["start_s"], time_s)
-        if begun or not first:
-            return first + max(begun - 1, 0)
-        back *= 8
+    """The last trial before `stop` that starts by `time_s`, or else the first of all."""
+    return bisect.bisect_right(range(1, stop), time_s, key=lambda trial: _times(folder, trial)[0])
