@@ -1,138 +1,176 @@
-"""Delimited text as people save it: any usual separator, decimal commas, titles, empty rows."""
+"""Delimited text, read by NumPy and the csv module, with faults named by line and column."""
 
 import csv
+import gzip
+import io
+import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mark1.errors import InputError, brief
 from mark1.files import check_size
 
-SEPARATORS = "\t;|,"  # The comma comes last, as it may be a decimal mark.
+SEPARATORS = "\t;|, "  # By rank: a comma may be a decimal mark, and a space may be padding.
 MAX_TITLE_ROWS = 50
 MAX_ROWS = 500_000
-MAX_LINES = 5_000_000
+MAX_LINES = 10_000_000
 MAX_LINE_CHARACTERS = 5_000_000
+BATCH_CHARACTERS = 1_000_000
 
-_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_PADDING = SEPARATORS + '"\n\xa0\x1a'
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
 
+Line = tuple[int, str]  # its number from 1, and its text
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """One row's cells under the names that the caller asked for."""
+
+class Rows(NamedTuple):
+    """`numbers` and `texts` are each rows x the columns that were asked for."""
+
+    lines: Sequence[int]
+    numbers: NDArray[np.float64]
+    texts: NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`names` are the columns' names, and `body` gives the lines under them, once."""
 
     path: Path
-    line: int
-    cells: dict[str, str]
-    decimal_mark: str | None
+    separator: str
+    names: list[str]
+    body: Iterator[Line]
 
-    @property
-    def place(self) -> str:
-        return f"{self.path}, line {self.line}"
+    def place(self, line: int) -> str:
+        return f"{self.path}, line {line}"
 
-    def number(self, column: str) -> float:
-        """The cell as a finite number."""
-        text = self.cells[column]
-        value = as_number(text, self.decimal_mark)
-        if value is not None:
-            return value
-        if _GROUPED.fullmatch(text):
-            raise InputError(
-                f"{self.place}: {column} = {brief(text)} could have a decimal comma or a "
-                "thousands separator. Write it with a decimal point and no separator."
-            )
-        raise InputError(f"{self.place}: {column} = {brief(text)}: it should be a number.")
+    def batches(
+        self, columns: Sequence[int], texts: Sequence[int] = (), words: Mapping[str, float] = {}
+    ) -> Iterator[Rows]:
+        """`columns` as finite numbers, for which lower-case `words` may stand; `texts` as text."""
+        is_number = np.isin(range(len(self.names)), columns)
+        runs = [("f8" if kind else "O", len([*run])) for kind, run in itertools.groupby(is_number)]
+        record = np.dtype([(f"{at}", kind, (size,)) for at, (kind, size) in enumerate(runs)])
+        among_numbers = is_number.cumsum()[[*columns]] - 1
+        among_texts = (~is_number).cumsum()[[*texts]] - 1
+        mark = None
+        while batch := _batch(self.body):
+            if mark != "," and (rows := self._plain(batch, record)):
+                yield Rows(rows.lines, rows.numbers[:, among_numbers], rows.texts[:, among_texts])
+                continue
+            lines, cells = self._cells(batch, max(columns) + 1)
+            chosen = cells[:, [*columns]]
+            distinct = dict.fromkeys(chosen.flat)
+            mark = mark or decimal_mark(distinct)
+            value = {cell: words.get(cell.lower(), as_number(cell, mark)) for cell in distinct}
+            numbers = np.fromiter(map(value.get, chosen.flat), float).reshape(chosen.shape)
+            for row, column in np.argwhere(np.isnan(numbers))[:1]:
+                cell, name = chosen[row, column], self.names[columns[column]]
+                fault = (
+                    " could have a decimal comma or a thousands separator. Write it with a "
+                    "decimal point and no separator."
+                    if _GROUPED.fullmatch(cell)
+                    else ": it should be a number."
+                )
+                raise InputError(f"{self.place(lines[row])}: {name} = {brief(cell)}{fault}")
+            yield Rows(lines, numbers, cells[:, [*texts]])
 
-    def integer(self, column: str) -> int:
-        """The cell as a whole number; 3.0 is one."""
-        value = self.number(column)
-        if not value.is_integer():
-            raise InputError(f"{self.place}: {column} = {value}: it should be a whole number.")
-        return int(value)
+    def _plain(self, batch: list[Line], record: np.dtype[np.void]) -> Rows | None:
+        """Every column by NumPy's fast reader, or None if the rows need reading cell by cell."""
+        lines, texts = zip(*batch, strict=True)
+        with suppress(ValueError):
+            separator = self.separator.strip(" ") or None
+            rows = np.loadtxt(texts, record, None, separator, ndmin=1, quotechar='"')
+            fields = [rows[name] for name in record.names or ()]
+            numbers = np.hstack([field for field in fields if field.dtype == float])
+            others = [field for field in fields if field.dtype != float] or [numbers[:, :0]]
+            if len(rows) == len(batch) and np.isfinite(numbers).all():
+                return Rows(lines, numbers, np.frompyfunc(str.strip, 2, 1)(np.hstack(others), ' "'))
+        return None
+
+    def _cells(self, batch: list[Line], needed: int) -> tuple[list[int], NDArray[np.object_]]:
+        """Each row's first line, and its cells. A quoted cell may run over several lines."""
+        texts = [f"{text} " for _, text in batch]
+        reader = csv.reader([*texts, ""], delimiter=self.separator, skipinitialspace=True)
+        lines, rows, width = [], [], len(self.names)
+        while reader.line_num < len(batch):
+            lines.append(batch[reader.line_num][0])
+            cells = _next_cells(reader)
+            if reader.line_num > len(batch):
+                raise InputError(f"{self.place(lines[-1])}: a quotation mark is never closed.")
+            if not needed <= len(cells) <= width:
+                raise InputError(
+                    f"{self.place(lines[-1])}: the row has {len(cells)} cells, not {width}. Look "
+                    f"for a missing or stray {self.separator!r}, and quote a cell that holds one."
+                )
+            rows.append(cells + [""] * (width - len(cells)))
+        return lines, np.array(rows, object)
 
 
-def read_table(
-    path: Path,
-    columns: Sequence[str],
-    *,
-    optional: Sequence[str] = (),
-    limit_bytes: int = 20_000_000,
-) -> list[Row]:
-    """The rows under the header that names all `columns`; there is at least one.
-
-    Names match in any case, order and punctuation: "Time (ms)" is `time_ms`. Other columns are
-    ignored. An `optional` column is in `Row.cells` only if the file has it.
-    """
+def find_table(
+    path: Path, limit_bytes: int, is_header: Callable[[list[str]], bool]
+) -> Table | None:
+    """The table under the first line whose cells, by some separator, pass `is_header`."""
     lines = filled_lines(path, limit_bytes)
-    separator, header = _find_header(lines, columns, path)
-    wanted = [name for name in (*columns, *optional) if column_name(name) in header]
-    for name in wanted:
-        if header.count(column_name(name)) > 1:
-            raise InputError(f"{path}: two columns are named {name}. Remove or rename one.")
-    index = {name: header.index(column_name(name)) for name in wanted}
-
-    found: list[tuple[int, dict[str, str]]] = []
-    for line, text in lines:
-        while text.count('"') % 2 and _ends_inside_quotes(text, separator):
-            more = next(lines, None)
-            if more is None or len(text) > 10_000:
-                raise InputError(f"{path}, line {line}: a quotation mark is never closed.")
-            text += " " + more[1]
-        cells = split_cells(text, separator)
-        if not cells or (
-            column_name(cells[0]) == header[0] and [*map(column_name, cells)] == header
-        ):
-            continue
-        if len(cells) > len(header):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} cells under a header of {len(header)}. "
-                f"Look for a stray {separator!r}, or put quotes around a cell that holds one."
-            )
-        if len(found) == MAX_ROWS:
-            raise InputError(f"{path}: over the limit of {MAX_ROWS:,} rows. Use fewer.")
-        found.append((line, {name: "".join(cells[at : at + 1]) for name, at in index.items()}))
-    if not found:
-        raise InputError(f"{path}: there are no rows under the header. Add some.")
-    mark = decimal_mark(cell for _, named in found for cell in named.values())
-    return [Row(path, line, named, mark) for line, named in found]
+    head = first_lines(lines)
+    # Spaces come last, as the words of a title may be the names of columns.
+    for separators in (SEPARATORS[:-1], " "):
+        for (at, (_, text)), separator in itertools.product(enumerate(head), separators):
+            if is_header(names := split_cells(text, separator)):
+                body = itertools.chain(head[at + 1 :], lines)
+                return Table(path, separator, names, (line for line in body if line[1] != text))
+    return None
 
 
-def filled_lines(path: Path, limit_bytes: int) -> Iterator[tuple[int, str]]:
-    """Each line that holds more than separators, with its number from 1, read as it is needed."""
+@contextmanager
+def opened(path: Path, limit_bytes: int) -> Iterator[IO[bytes]]:
+    """A user's file to read from, unpacked if its name ends in .gz."""
     check_size(path, limit_bytes)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            for line, text in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-                if len(text) == MAX_LINE_CHARACTERS or line > MAX_LINES:
-                    raise InputError(
-                        f"{path}, line {line}: over the limit of {MAX_LINES:,} lines, or "
-                        f"{MAX_LINE_CHARACTERS:,} characters in one. Is it the right file?"
-                    )
-                if text.strip(SEPARATORS + ' "\n\xa0\x1a'):
-                    yield line, text.rstrip("\n").lstrip("\ufeff")
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield cast(IO[bytes], file)
     except UnicodeDecodeError:
         raise InputError(f'{path}: not UTF-8 text. Save it as "CSV UTF-8" or UTF-8.') from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read ({reason}).") from None
+
+
+def filled_lines(path: Path, limit_bytes: int) -> Iterator[Line]:
+    """Each line that holds more than separators, read as it is needed."""
+    with opened(path, limit_bytes) as data, io.TextIOWrapper(data, "utf-8-sig") as file:
+        for line, text in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+            limit_bytes -= len(text)
+            if len(text) == MAX_LINE_CHARACTERS or line > MAX_LINES or limit_bytes < 0:
+                raise InputError(
+                    f"{path}, line {line}: over the limit of {MAX_LINES:,} lines, of "
+                    f"{MAX_LINE_CHARACTERS:,} characters in one, or of its size once unpacked."
+                )
+            if text.strip(_PADDING):
+                yield line, text.rstrip(SEPARATORS + "\n").lstrip("\ufeff")
+
+
+def first_lines(lines: Iterator[Line]) -> list[Line]:
+    """Enough lines to hold the titles and the header."""
+    return _batch(itertools.islice(lines, MAX_TITLE_ROWS), 2 * MAX_LINE_CHARACTERS)
 
 
 def split_cells(text: str, separator: str) -> list[str]:
-    """A line's cells, without padding and without the empty ones at its end."""
-    try:
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:  # One enormous cell: the caller refuses it as it would any wrong cell.
-        cells = [text]
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    """A line's cells, without padding, or the "# " that numpy.savetxt puts before a header."""
+    texts = [text.removeprefix("# ")]
+    return _next_cells(csv.reader(texts, delimiter=separator, skipinitialspace=True))
 
 
 def column_name(text: str) -> str:
-    """A header cell without its case and punctuation."""
+    """A header cell without its case and punctuation: "Time (ms)" is "timems"."""
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
@@ -140,43 +178,37 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that the first unmistakable decimal among `cells` uses. "1,234" is not one."""
     for cell in cells:
         marks = [mark for mark in ".," if mark in cell]
-        if len(marks) == 2 and _GROUPED.fullmatch(cell):
+        if marks and (len(marks) == 2) == bool(_GROUPED.fullmatch(cell)):
             return max(marks, key=cell.rfind)
-        if marks and _NUMBER.fullmatch(cell.replace(",", ".")) and not _GROUPED.fullmatch(cell):
-            return marks[0]
     return None
 
 
-def as_number(text: str, mark: str | None) -> float | None:
-    """`text` as a finite number with the decimal `mark`; None if it is not one, or ambiguous."""
+def as_number(text: str, mark: str | None) -> float:
+    """`text` as a finite number with the decimal `mark`; NaN if it is not one, or ambiguous."""
     text = text.replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
-    if grouped := _GROUPED.fullmatch(text):
-        if mark is None and grouped[1] == ",":
-            return None
-        if grouped[1] != (mark or "."):
-            text = text.replace(grouped[1], "")
-    text = text.replace(",", ".")
-    return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
+    if (grouped := _GROUPED.fullmatch(text)) and grouped[1] != (mark or "."):
+        text = text.replace(grouped[1], "") if mark or grouped[1] != "," else ""
+    with suppress(ValueError):
+        if math.isfinite(number := float(text.replace(",", "."))) and "_" not in text:
+            return number
+    return math.nan
 
 
-def _ends_inside_quotes(text: str, separator: str) -> bool:
-    """Whether a quoted cell runs on to the next line, which an inch sign in a note does not."""
-    return len(split_cells(f"{text}{separator}x", separator)[-1]) > 1
+def _next_cells(reader: Iterator[list[str]]) -> list[str]:
+    """Without the empty cells at the end; none if a cell is too long for the csv module."""
+    with suppress(csv.Error):
+        cells = [cell.strip() for cell in next(reader, [])]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+    return []
 
 
-def _find_header(
-    lines: Iterator[tuple[int, str]], columns: Sequence[str], path: Path
-) -> tuple[str, list[str]]:
-    """The separator and the column names, leaving `lines` at the first row."""
-    missing = list(columns)
-    for _, (_, text) in zip(range(MAX_TITLE_ROWS), lines, strict=False):
-        for separator in sorted(SEPARATORS, key=text.count, reverse=True):
-            header = [column_name(cell) for cell in split_cells(text, separator)]
-            absent = [name for name in columns if column_name(name) not in header]
-            if not absent:
-                return separator, header
-            missing = min(missing, absent, key=len)
-    raise InputError(
-        f"{path}: no header row has {', '.join(missing)}. "
-        f"Put this line above the rows: {','.join(columns)}"
-    )
+def _batch(lines: Iterator[Line], characters: int = BATCH_CHARACTERS) -> list[Line]:
+    batch = []
+    for line in lines:
+        batch.append(line)
+        characters -= len(line[1])
+        if characters < 0:
+            break
+    return batch

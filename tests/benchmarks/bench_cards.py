@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from timing import Measure, python
 
-from mark1.cards import decoding, npz, pixel_table
+from mark1.cards import image_files, npz, pixel_table
 from mark1.cards.deck import MAX_CARDS
 
 CARDS = 60_000
@@ -57,7 +57,7 @@ def refusals(folder):
     yield from refused("an .npz that unpacks too large", deck, 1, 100)
 
     image.parent.mkdir(parents=True)
-    Image.new("1", (10_000, decoding.MAX_PIXELS // 10_000 + 1)).save(image)
+    Image.new("1", (10_000, image_files.MAX_PIXELS // 10_000 + 1)).save(image)
     yield from refused("an image of too many pixels", folder / "photos", 1, 100)
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from mark1.cards import build_deck, build_decks
-from mark1.cards.glyphs import shipped_fonts
+from mark1.cards.fonts import shipped_fonts
 from mark1.cards.sources import KINDS
 from mark1.errors import InputError
 

@@ -1,6 +1,5 @@
 """Pictures and cords: what the cells will see, what a trained machine answers, how it is wired."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mark1.cards import CardSource, Treatment, read_pictures
-from mark1.cards.arrays import deck_from_arrays
+from mark1.cards.arrays import deck_from_arrays, is_picture
 from mark1.cards.deck import Shape
 from mark1.cards.deck_files import Pictures
 from mark1.errors import InputError
@@ -99,7 +98,7 @@ def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) ->
         return read_pictures(map(Path, given), shape=shape, treatment=treatment)
     if labels is None:
         pictures = _as_a_stack(pictures, shape)
-    deck = deck_from_arrays(pictures, labels, shape, treatment, "pictures")
+    deck = deck_from_arrays(pictures, labels, shape, treatment.for_later_pictures(), "pictures")
     names = [f"pictures[{card}]" for card in range(len(deck))]
     return Pictures(deck.images, names, None if labels is None else deck.labels)
 
@@ -114,8 +113,7 @@ def _as_a_stack(pictures: Any, shape: Shape) -> Any:
     if array.ndim != 2:
         return array
     rows, columns = array.shape
-    may_be_flat = columns == shape[0] * shape[1] or math.isqrt(columns) ** 2 == columns
-    if array.shape == shape or not may_be_flat:
+    if array.shape == shape or not is_picture(columns, shape):
         return array[None]
     if rows == columns:
         raise InputError(

@@ -2,7 +2,7 @@
 
 from mark1.cards.deck import Deck, Treatment, sorted_labels
 from mark1.cards.deck_files import read_pictures, write_deck
-from mark1.cards.image_files import picture_from_bytes
+from mark1.cards.folders import picture_from_bytes
 from mark1.cards.sources import CardSource, build_deck, build_decks
 
 __all__ = [

@@ -3,29 +3,37 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.cards.deck import MAX_LABEL_LENGTH, Deck, Shape, Treatment, check_count
-from mark1.cards.fitting import Grey, border, fitted
+from mark1.cards.deck import MAX_LABEL_LENGTH, NO_LABEL, Deck, Shape, Treatment, check_count
+from mark1.cards.treatment import STRAY_RATIO, treated
 from mark1.errors import InputError, brief
 
 BATCH_PIXELS = 1_000_000
 MAX_SIDE_PIXELS = 4096
-NO_LABEL = ""
+MAX_PIXEL_VALUE = 65535
+WORKING_PIXELS = 1024  # along the longer side; enough to keep a fine pen line
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def deck_from_arrays(
-    images: Any, labels: Any, shape: Shape, treatment: Treatment, name: str
+    images: Any,
+    labels: Any,
+    shape: Shape,
+    treatment: Treatment,
+    name: str,
+    place: Callable[[int, int], str] | None = None,
 ) -> Deck:
-    """A deck in which bright is the figure, unless `treatment` says that the ink is dark.
+    """The pictures as cards. With `labels` None, every card has NO_LABEL.
 
-    With `labels` None, every card has NO_LABEL.
+    `place(card, pixel)` names a cell of a typed table, where a stray bright pixel is a mistake.
     """
     stack = _stack(images, shape, name)
     names = np.full(len(stack), NO_LABEL) if labels is None else label_texts(labels, name)
@@ -33,19 +41,40 @@ def deck_from_arrays(
         raise InputError(
             f"{name}: {len(stack):,} images but {len(names):,} labels. Give each image one label."
         )
-    white = _white_level(stack, shape, treatment, name)
-    is_dark = treatment.ink == "dark"
-    if treatment.ink == "auto" and _on_paper(stack, white):
-        # Whichever way up the training pictures reached the camera, later ones must too.
-        is_dark = treatment.usual_ink == "dark"
-        if treatment.usual_ink == "auto":
-            treatment = replace(treatment, usual_ink="unturned")
-    cards = np.empty((len(stack), *shape), np.uint8)
-    batch = max(1, BATCH_PIXELS // max(stack[0].size, cards[0].size))
-    for start in range(0, len(stack), batch):
-        grey = _grey(stack[start : start + batch], white)
-        cards[start : start + batch] = fitted(1 - grey if is_dark else grey, shape, treatment.crop)
-    return Deck(cards, names, replace(treatment, usual_white_level=white))
+
+    def check(low: float, high: float, remedy: str) -> None:
+        if not low <= float(stack.min()) <= float(stack.max()) <= high:
+            first = int(np.argmin((stack >= low) & (stack <= np.float64(high))))
+            card, pixel = divmod(first, stack[0].size)
+            where = f"{place(card, pixel)}" if place else f"{name}: card {card}"
+            value = f"{stack.flat[first]:g}".replace("nan", "NaN")
+            raise InputError(f"{where} has a pixel of {value}. {remedy}.")
+
+    darkest = stack.min(axis=tuple(range(1, stack.ndim)))
+    is_signed = bool(np.mean(darkest < -0.5) >= 0.5)
+    most = treatment.white_level or MAX_PIXEL_VALUE
+    limit = f"{most:g}, the white_level" if treatment.white_level else most
+    check(-is_signed, most, f"Pixels must be numbers from 0 to {limit}, or else from -1 to 1")
+
+    size = max(1, BATCH_PIXELS // max(stack[0].size, shape[0] * shape[1]))
+    starts = range(0, len(stack), size)
+    batches = [partial(_working, stack[start : start + size], is_signed) for start in starts]
+    deck = treated(batches, names, shape, treatment)
+    if place and (white := deck.treatment.usual_white_level):
+        remedy = f"The rest of the deck stops at {white:g}. Correct it, or state cards.white_level"
+        check(-1, STRAY_RATIO * white, remedy)
+    return deck
+
+
+def finished_deck(images: Any, labels: Any, shape: Shape, treatment: Treatment, name: str) -> Deck:
+    """Cards that `treatment` has already made: at most they are fitted to another retina."""
+    deck = deck_from_arrays(images, labels, shape, Treatment("light", 255), name)
+    return replace(deck, treatment=treatment)
+
+
+def is_picture(pixels: int, shape: Shape) -> bool:
+    """Whether a row of so many pixels fills the retina or a square."""
+    return pixels == shape[0] * shape[1] or (pixels > 1 and math.isqrt(pixels) ** 2 == pixels)
 
 
 def label_texts(labels: Any, name: str) -> NDArray[np.str_]:
@@ -80,7 +109,7 @@ def _label_text(label: object) -> str:
 
 
 def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
-    """`images` as n x height x width, perhaps with a last axis of three colours."""
+    """`images` as n x height x width, perhaps with a last axis of RGB or RGBA."""
     try:
         stack = np.asarray(images)
     except ValueError:
@@ -89,15 +118,14 @@ def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
         raise InputError(f"{name}: images holds {stack.dtype.name} values. Give arrays of numbers.")
     check_count(len(stack), shape, name)
     given = stack.shape
-    if stack.ndim == 2:
+    if stack.ndim == 2 and is_picture(given[1], shape):
         side = math.isqrt(given[1])
-        if given[1] == shape[0] * shape[1]:
-            stack = stack.reshape(-1, *shape)
-        elif given[1] == side * side > 0:
-            stack = stack.reshape(-1, side, side)
+        stack = stack.reshape(-1, *(shape if given[1] == math.prod(shape) else (side, side)))
     elif stack.ndim == 4 and 1 in (given[1], given[3]):
         stack = stack.squeeze(axis=3 if given[3] == 1 else 1)
-    if not stack.size or not (stack.ndim == 3 or stack.shape[3:] == (3,)):
+    elif stack.ndim == 4 and given[1] == 3 and given[3] > 4:
+        stack = np.moveaxis(stack, 1, 3)
+    if not stack.size or not (stack.ndim == 3 or stack.shape[3:] in ((3,), (4,))):
         raise InputError(
             f"{name}: images has shape {given}. Give cards x rows x columns, or a row of pixels "
             "for each card that makes a square picture."
@@ -110,39 +138,12 @@ def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
     return stack
 
 
-def _grey(pictures: NDArray[Any], white: float) -> Grey:
-    grey: Grey = np.clip(pictures.astype(np.float32) / np.float32(white), 0, 1)
-    luma = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as Pillow has it
-    return grey @ luma if grey.ndim == 4 else grey
+def _working(pictures: NDArray[Any], is_signed: bool) -> NDArray[Any]:
+    """The pictures with black at 0, and reduced as large image files are."""
+    if is_signed:
+        pictures = (pictures + 1) / 2
+    if max(pictures.shape[1:]) <= WORKING_PIXELS:
+        return pictures
+    from mark1.cards.image_files import reduced_array
 
-
-def _on_paper(stack: NDArray[Any], white: float) -> bool:
-    """Whether a sample of the pictures is bright nearly all round the edge, and mostly within."""
-    count = min(len(stack), max(1, BATCH_PIXELS // stack[0].size))
-    bright = _grey(stack[np.linspace(0, len(stack) - 1, count, dtype=int)], white) > 0.5
-    return bool(bright.mean() > 0.5 and border(bright.astype(np.float32)).mean() > 0.9)
-
-
-def _white_level(stack: NDArray[Any], shape: Shape, treatment: Treatment, name: str) -> float:
-    """The pixel value that stands for white."""
-    low, high = float(stack.min()), float(stack.max())
-    bipolar = low == -1 and high == 1 and bool(np.isin(stack, (-1, 1)).all())
-    ceiling = treatment.white_level or 65535
-    if not (bipolar or 0 <= low <= high <= ceiling):
-        first = np.argmin((stack >= 0) & (stack <= ceiling))
-        raise InputError(
-            f"{name}: card {first // stack[0].size} has a pixel of "
-            f"{str(stack.flat[first]).replace('nan', 'NaN')}. Pixels must be numbers from 0 to "
-            f"{ceiling:g}{', the white_level' if treatment.white_level else ''}."
-        )
-    if treatment.white_level:
-        return treatment.white_level
-    if high <= 1:
-        return 1
-    if stack.dtype == np.uint8 and stack.shape[1:3] == shape:
-        return 255
-    usual = treatment.usual_white_level
-    if usual and usual / 8 < high <= usual:
-        return usual
-    # Data sets also come on scales such as 0-16, which read as bytes would light no cell.
-    return 255 if 128 <= high <= 255 else high
+    return np.array([reduced_array(picture) for picture in pictures])

@@ -1,7 +1,6 @@
 """Which reader or writer a path needs."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.cards.arrays import NO_LABEL
-from mark1.cards.deck import UNSTATED, Deck, Shape, Treatment, check_count
-from mark1.cards.grids import grids_text, read_grids
-from mark1.cards.image_files import list_folder, read_images
+from mark1.cards.deck import NO_LABEL, UNSTATED, Deck, Shape, Treatment, check_count
+from mark1.cards.folders import IMAGE, list_folder, read_files
+from mark1.cards.grids import are_grids, grids_text, read_grids
+from mark1.cards.idx import is_idx, read_idx
 from mark1.cards.npz import read_npz, write_npz
-from mark1.cards.pixel_table import read_pixel_table
+from mark1.cards.pixel_table import MAX_BYTES, read_pixel_table
 from mark1.errors import InputError
 from mark1.files import written_whole
+from mark1.tables import filled_lines, first_lines, opened
 
-READERS = {".npz": read_npz, ".csv": read_pixel_table, ".tsv": read_pixel_table, ".txt": read_grids}
+IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
+OTHER_STARTS = (b"PK\3\4", b"\x93NUMPY", b"%PDF", b"MATLAB", b"\x89HDF", b"\x80", b"\xd0\xcf")
 
 
 class Pictures(NamedTuple):
@@ -29,7 +30,14 @@ class Pictures(NamedTuple):
     labels: NDArray[np.str_] | None
 
 
-def read_deck(path: Path, shape: Shape, treatment: Treatment) -> Deck:
+def read_deck(
+    path: Path,
+    shape: Shape,
+    treatment: Treatment,
+    label_column: str | None = None,
+    key: str = "cards.label_column",
+) -> Deck:
+    """The deck in a folder or file. `label_column` is for tables, and messages call it `key`."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the name.")
     if path.is_dir():
@@ -37,15 +45,21 @@ def read_deck(path: Path, shape: Shape, treatment: Treatment) -> Deck:
         if NO_LABEL in labels:
             raise InputError(
                 f"{path}: the pictures have no labels. Put them in a folder for each label, "
-                f"such as {path / 'E'} and {path / 'X'}."
+                f"such as {path / 'E'} and {path / 'X'}. If a deck is one of its files, name that."
             )
-        return read_images(paths, labels, shape, treatment)
-    if not _is_deck_file(path):
+        return read_files(paths, labels, shape, treatment)
+    if path.suffix.lower() == ".npz":
+        return read_npz(path, shape, treatment)
+    if is_idx(_start(path)):
+        return read_idx(path, shape, treatment)
+    if _is_image(path) or _start(path).startswith(OTHER_STARTS):
         raise InputError(
-            f"{path}: not a deck. Name a folder of images by label, or a file that ends in "
-            f"{', '.join(READERS)}."
+            f"{path}: not a deck. Name a folder of images by label, an .npz or idx file, or a "
+            "text file with a table or grids."
         )
-    return READERS[path.suffix.lower()](path, shape, treatment)
+    if are_grids(first_lines(filled_lines(path, MAX_BYTES)), shape) and not label_column:
+        return read_grids(path, shape, treatment)
+    return read_pixel_table(path, shape, treatment, label_column, key)
 
 
 def read_pictures(
@@ -55,17 +69,16 @@ def read_pictures(
 
     Pass the training deck's `treatment`. A card in a deck file is named FILE[N], from 0.
     """
-    if treatment.usual_ink == "auto":
-        treatment = replace(treatment, usual_ink="light")
+    treatment = treatment.for_later_pictures()
     files: list[tuple[Path, str]] = []
     for path in map(Path, paths):
         files += zip(*list_folder(path), strict=True) if path.is_dir() else [(path, NO_LABEL)]
     decks: list[Deck] = []
     names: list[str] = []
-    for are_decks, group in groupby(files, key=lambda file: _is_deck_file(file[0])):
+    for are_pictures, group in groupby(files, lambda file: bool(file[1]) or _is_image(file[0])):
         run, run_labels = zip(*group, strict=True)
-        if not are_decks:
-            decks.append(read_images(run, run_labels, shape, treatment))
+        if are_pictures:
+            decks.append(read_files(run, run_labels, shape, treatment))
             names += map(str, run)
             continue
         for path in run:
@@ -93,5 +106,10 @@ def write_deck(deck: Deck, path: str | Path) -> None:
         raise InputError(f"{path}: cannot be written ({error.strerror}).") from None
 
 
-def _is_deck_file(path: Path) -> bool:
-    return path.suffix.lower() in READERS
+def _is_image(path: Path) -> bool:
+    return bool(IMAGE.fullmatch(path.name)) or _start(path).startswith(IMAGE_STARTS)
+
+
+def _start(path: Path) -> bytes:
+    with opened(path, MAX_BYTES) as file:
+        return file.read(8)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mark1.cards.arrays import MAX_SIDE_PIXELS, deck_from_arrays
+from mark1.cards.arrays import BATCH_PIXELS, MAX_SIDE_PIXELS, finished_deck, is_picture
 from mark1.cards.deck import Deck, Shape, Treatment, check_count
+from mark1.cards.resampling import fitted
 from mark1.errors import InputError, brief
-from mark1.tables import filled_lines
+from mark1.tables import Line, filled_lines
 
 MAX_BYTES = 100_000_000
 FIGURE = "#Xx*@1█■"
@@ -34,6 +35,23 @@ class Grid:
         return f"{self.rows} x {self.columns}"
 
 
+def are_grids(head: list[Line], shape: Shape) -> bool:
+    """Whether a text file that starts with these lines holds grids, and not a table."""
+    texts = [text.strip() for _, text in head]
+    if not texts or any(map(_LABEL.fullmatch, texts)):
+        return bool(texts)
+    cells = texts[-1].split()
+    if {*cells} <= {"0", "1"}:
+        # Spaced 0s and 1s are a table if the rows are long enough to be pictures.
+        width = len(cells)
+        return (
+            width <= 10 or width == len(texts) or not (width > 36 or is_picture(width - 1, shape))
+        )
+    return len(cells) in (1, len("".join(cells))) and not "".join(cells).translate(_CELLS).strip(
+        "#."
+    )
+
+
 def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     grids = _parse(path, shape)
     if not grids:
@@ -53,7 +71,13 @@ def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     images = (cells == ord("#")).reshape(len(grids), first.rows, -1)
     labels = None if first.label is None else [grid.label for grid in grids]
     # A grid says for itself which cells are the figure.
-    return deck_from_arrays(images, labels, shape, Treatment(crop=treatment.crop), str(path))
+    cards = np.empty((len(images), *shape), np.uint8)
+    size = max(1, BATCH_PIXELS // max(images[0].size, cards[0].size))
+    for at in range(0, len(cards), size):
+        cards[at : at + size] = fitted(
+            np.float32(1) * images[at : at + size], shape, treatment.crop
+        )
+    return finished_deck(cards, labels, shape, Treatment(crop=treatment.crop), str(path))
 
 
 def _parse(path: Path, shape: Shape) -> list[Grid]:

@@ -1,6 +1,5 @@
 """Block letters from a real font."""
 
-import re
 import unicodedata
 from itertools import product
 from pathlib import Path
@@ -100,13 +99,13 @@ class Letters(Recipe):
         return self._glyph(form, height, degrees, shape)
 
     def _glyph(self, form: Form, height_cells: int, degrees: int, shape: Shape) -> Figure:
-        from mark1.cards.glyphs import glyph
+        from mark1.cards.fonts import glyph
 
         room = shape[0], min(shape[1], self.max_width_cells or shape[1])
         return glyph(form.font, form.character, height_cells, degrees, room, self.edges == "hard")
 
     def _forms(self, folder: Path) -> list[Form]:
-        from mark1.cards.glyphs import font_path
+        from mark1.cards.fonts import font_path
 
         groups = self.letters
         if isinstance(groups, str):
@@ -133,6 +132,10 @@ class Letters(Recipe):
 
 
 def _characters(text: str) -> list[str]:
-    text = "".join(unicodedata.normalize("NFC", text).split())
-    is_a_list = re.fullmatch(r"\w(,\w)+,?", text)
-    return list(dict.fromkeys(text.replace(",", "") if is_a_list else text))
+    """The distinct letters as a reader sees them: each with its accents and vowel signs."""
+    import regex
+
+    found = regex.findall(r"\X", "".join(unicodedata.normalize("NFC", text).split()))
+    letters, commas = found[::2], found[1::2]
+    is_a_list = len(letters) > 1 and {*commas} == {","} and all(c[0].isalnum() for c in letters)
+    return list(dict.fromkeys(letters if is_a_list else found))

@@ -5,7 +5,7 @@ import math
 import tokenize
 import zipfile
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from mark1.cards.arrays import deck_from_arrays
-from mark1.cards.deck import MAX_CARDS, UNSTATED, Deck, Shape, Treatment
+from mark1.cards.arrays import deck_from_arrays, finished_deck
+from mark1.cards.deck import MAX_CARDS, Deck, Shape, Treatment
 from mark1.errors import InputError
 from mark1.files import check_size
 
@@ -52,8 +52,7 @@ def read_npz(path: Path, shape: Shape, treatment: Treatment) -> Deck:
         )
     if stored is None:
         return deck_from_arrays(images, labels, shape, treatment, str(path))
-    deck = deck_from_arrays(images, labels, shape, replace(UNSTATED, white_level=255), str(path))
-    return replace(deck, treatment=stored)
+    return finished_deck(images, labels, shape, stored, str(path))
 
 
 def write_npz(deck: Deck, path: Path) -> None:

@@ -1,51 +1,73 @@
 """Telling ink on paper from a bright figure, and lifting the ink off a photographed sheet."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mark1.cards.fitting import LEAST_CONTRAST, Grey, border
+from mark1.cards.resampling import LEAST_CONTRAST, Grey, border
 
-PHOTO_PIXELS = 64  # Along the shorter side. A smaller picture has no lighting worth undoing.
+PHOTO_PIXELS = 64  # Along the shorter side. A smaller picture has no room for a desk.
+SHADOW_PIXELS = 33  # In a smaller one, a grey patch is more likely part of the figure.
+FRAME_PIXELS = 20  # In a smaller one, so is a line round the edge.
 DEEPEST_SHADOW = 0.4  # of the paper's brightness; what is darker is ink
 
 
-class Look(NamedTuple):
-    """`paper` runs from -1 for a black card to 1 for white paper; `sure` needs no vote."""
+def grounds(pictures: Grey) -> tuple[Grey, NDArray[np.bool_]]:
+    """Each picture's ground, from -1 for a black card to 1 for paper, and whether it is plain.
 
-    paper: float
-    sure: bool
-
-
-def look(picture: Grey) -> Look:
-    """The ground is what fills both the border and most of the picture."""
-    low, high = picture.min(), picture.max()
-    if high - low < LEAST_CONTRAST:
-        return Look(1.0 if low > 0.5 else -1.0, sure=False)
-    if _is_photo(picture) and (sign := _stroke_sign(picture)):
-        return Look(-sign, sure=True)
-    bright = picture > (low + high) / 2
-    edge = 2 * float(border(bright.astype(np.float32)).mean()) - 1
-    whole = 2 * float(bright.mean()) - 1
-    agreed = np.sign(edge) * whole > 0.1
-    return Look(edge if agreed else edge / 3, sure=bool(agreed and abs(edge) > 0.94))
+    The ground fills most of a picture, and its edge and corners inside any frame.
+    """
+    low, high = (end(pictures, axis=(1, 2), keepdims=True) for end in (np.min, np.max))
+    tones = np.where(pictures > (low + high) / 2, np.float32(1), np.float32(-1))
+    inside = _inset(tones, min(tones.shape[1:]) // 16)
+    whole, edge = tones.mean(axis=(1, 2)), border(inside).mean(axis=1)
+    corners = inside[:, [0, 0, -1, -1], [0, -1, 0, -1]].mean(axis=1)
+    has_figure = (high - low > LEAST_CONTRAST * high).ravel()
+    paper = has_figure * (2 * whole + edge + corners) / 4
+    plain = has_figure & (abs(edge) > 0.9) & (np.sign(edge) * whole > 0.4)
+    if min(tones.shape[1:]) >= PHOTO_PIXELS:
+        # Uneven light or a desk can hide a photograph's ground, but not its strokes.
+        for at in np.flatnonzero(has_figure & ~plain):
+            picture = pictures[at] / high[at]
+            if _is_photo(picture) and (sign := _stroke_sign(without_desk(picture))):
+                paper[at], plain[at] = -sign, True
+    return paper, plain
 
 
 def ink_on(paper: Grey) -> Grey:
-    """The ink as a bright figure, without the shadows and gradients of the room's light."""
-    if not _is_photo(paper) or np.ptp(border(paper)) < LEAST_CONTRAST:
+    """One picture's ink as a bright figure, without the room's shadows and gradients."""
+    side = min(paper.shape)
+    if side < SHADOW_PIXELS or np.ptp(border(paper)) < LEAST_CONTRAST:
         return 1 - paper
-    from scipy import ndimage
+    darkest, brightest = float(paper.min()), float(paper.max())
+    broad, narrow = _closed(paper, side // 4), _closed(paper, side // 24)
+    lit = np.where(broad < DEEPEST_SHADOW * brightest, brightest, broad)
+    # A narrower shadow differs from a broad stroke in being far paler than the ink.
+    lit = np.where(narrow > darkest + DEEPEST_SHADOW * (brightest - darkest), narrow, lit)
+    ink = 1 - paper / lit
+    # Ink on a shadow's edge may be set against either side's light, so the darkest ink is levelled.
+    return np.clip(ink / 0.85, 0, ink.max()) if ink.any() else 1 - paper
 
-    # A closing fills in every dark mark narrower than its window, and leaves the lighting.
-    # The margin lets a shadow run on past the edge, so that it is not taken for a mark.
-    reach = min(paper.shape) // 4
-    closed = ndimage.grey_closing(np.pad(paper, reach, mode="edge"), size=2 * reach + 1)
-    lit = closed[reach:-reach, reach:-reach]
-    brightest = max(float(lit.max()), 1e-3)
-    lit = np.where(lit < DEEPEST_SHADOW * brightest, brightest, lit)
-    ink: Grey = np.clip(1 - paper / lit, 0, 1)
-    return ink
+
+def without_frames(figures: Grey) -> Grey:
+    """Bright figures, changed in place: where a line runs round the very edge, it is wiped out."""
+    side = min(figures.shape[1:])
+    if side < FRAME_PIXELS:
+        return figures
+    depth = side // 16
+    ground = np.median(border(_inset(figures, depth)), axis=1)
+    level = ground + 0.3 * (figures.max(axis=(1, 2)) - ground)
+    for at in np.flatnonzero(border(figures).min(axis=1) > level):
+        marked = figures[at] > level[at]
+        shares = [border(_inset(marked, ring)).mean() for ring in range(depth + 1)]
+        width = int(np.argmax(np.less(shares, 0.5)))
+        # With nothing inside it, or with strokes as bold as itself joined on, it is the figure.
+        is_apart = shares[-1] < 0.02 or width <= max(1, side // 50)
+        if is_apart and _inset(marked, depth).any():
+            width += side // 100  # its blurred inner edge
+            figures[at] = np.pad(_inset(figures[at], width), width, mode="edge")
+    return figures
 
 
 def without_desk(picture: Grey) -> Grey:
@@ -76,6 +98,19 @@ def without_desk(picture: Grey) -> Grey:
     if not (long_enough and thin and dark_desk and marks.sum() < 0.2 * sheet.sum()):
         return picture
     return np.where(sheet, picture, tone)
+
+
+def _inset(pictures: NDArray[Any], pixels: int) -> NDArray[Any]:
+    return pictures[..., pixels : -pixels or None, pixels : -pixels or None]
+
+
+def _closed(paper: Grey, reach: int) -> Grey:
+    """The picture with every dark mark narrower than twice `reach` filled in."""
+    from scipy import ndimage
+
+    # The margin lets a shadow run on past the edge, so that it is not taken for a mark.
+    padded = np.pad(paper, reach, mode="edge")
+    return _inset(ndimage.grey_closing(padded, size=(2 * reach + 1,) * 2), reach)
 
 
 def _is_photo(picture: Grey) -> bool:

@@ -9,14 +9,24 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from mark1.cards.arrays import NO_LABEL, deck_from_arrays
+from mark1.cards.arrays import deck_from_arrays, finished_deck
 from mark1.cards.connectedness import Connectedness
-from mark1.cards.deck import MAX_LABELS, UNSTATED, Deck, Ink, Shape, Treatment, check_count
+from mark1.cards.deck import (
+    MAX_LABELS,
+    MID_GREY,
+    NO_LABEL,
+    UNSTATED,
+    Deck,
+    Ink,
+    Shape,
+    Treatment,
+    check_count,
+)
 from mark1.cards.deck_files import read_deck
+from mark1.cards.hold_out import drawn_anew, hold_out
 from mark1.cards.letters import Letters
 from mark1.cards.patterns import LeftRight, Logic, Parity, Shapes
 from mark1.cards.recipe import Recipe
-from mark1.cards.splitting import drawn_anew, hold_out
 from mark1.errors import InputError, brief, did_you_mean
 from mark1.settings.shipped import user_path
 from mark1.streams import stream
@@ -49,6 +59,7 @@ class OwnPictures(Schema):
     ink: Ink = "auto"
     white_level: float | None = Field(None, gt=0)
     crop: bool = False
+    label_column: str | int | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +88,13 @@ def build_decks(
     seed: int = 0,
     folder: Path = Path(),
     origin: str = "",
+    treatment: Treatment | None = None,
 ) -> tuple[Deck, Deck | None]:
     """The training deck, and the test deck if `test_cards` or `hold_out_fraction` gives one.
 
     Paths inside tables are relative to `folder`; `origin` names the tables' file in messages.
     `test_cards` outranks `hold_out_fraction`, and gets the treatment of the training pictures.
+    `treatment` is that of an earlier deck on the same machine, which these pictures get too.
     """
     request = _Request(shape, seed, folder, origin, "cards")
     fraction = 0.0
@@ -89,16 +102,12 @@ def build_decks(
         cards = dict(cards)
         table = {HOLD_OUT: cards.pop(HOLD_OUT)}
         fraction = validated(HoldOut, table, request.where).hold_out_fraction
-    training, name = _build(cards, request, None)
-    if (training.labels == training.labels[0]).all():
-        hint = " The label is the first column, unless a header row names another one label."
-        raise InputError(
-            f"{name}: every card has the label {str(training.labels[0])!r}. Training needs at "
-            f"least two labels.{hint if name.lower().endswith(('.csv', '.tsv')) else ''}"
-        )
+    training = _build(cards, request, treatment)
+    _check_teachable(training, request)
     if test_cards is not None:
-        test_cards = _inherited(test_cards, cards)
-        return training, _build(test_cards, replace(request, table="test_cards"), training)[0]
+        request = replace(request, table="test_cards")
+        later = training.treatment
+        return training, _build(_inherited(test_cards, cards), request, later, training)
     if fraction:
         return hold_out(training, fraction, stream(seed, "hold_out"), request.where(HOLD_OUT))
     return training, None
@@ -114,7 +123,29 @@ def build_deck(
     stream_name: str = "cards",
 ) -> Deck:
     """One deck, which may have a single label. `stream_name` also names its table in messages."""
-    return _build(source, _Request(shape, seed, folder, origin, stream_name), None)[0]
+    return _build(source, _Request(shape, seed, folder, origin, stream_name))
+
+
+def _check_teachable(deck: Deck, request: _Request) -> None:
+    name = deck.source or request.name
+    if (deck.labels == deck.labels[0]).all():
+        raise InputError(
+            f"{name}: every card has the label {str(deck.labels[0])!r}. Training needs at least "
+            "two labels."
+        )
+    if not deck.source:
+        return
+    if deck.images.max() < MID_GREY:
+        stated = deck.treatment.white_level
+        cause = (
+            f"no pixel is half way to the white_level of {stated:g}. Correct that key, or remove it"
+            if stated and deck.images.any()
+            else "no picture has a figure that stands out from its ground. Check the pictures"
+        )
+        raise InputError(f"{name}: every card is blank, as {cause}.")
+    if (deck.images.min(axis=0) == deck.images.max(axis=0)).all():
+        cause = " once cropped. Remove crop" if deck.treatment.crop else ". Check the pictures"
+        raise InputError(f"{name}: nothing tells the labels apart, as all cards are alike{cause}.")
 
 
 def _inherited(test_cards: CardSource, cards: CardSource) -> CardSource:
@@ -128,59 +159,73 @@ def _inherited(test_cards: CardSource, cards: CardSource) -> CardSource:
     return {**cards, **test_cards}
 
 
-def _build(source: CardSource, request: _Request, training: Deck | None) -> tuple[Deck, str]:
-    """The deck, and its name for messages."""
-    shape, name = request.shape, request.name
-    treatment = training.treatment if training else UNSTATED
+def _build(
+    source: CardSource,
+    request: _Request,
+    earlier: Treatment | None = None,
+    training: Deck | None = None,
+) -> Deck:
+    """Pictures get the `earlier` treatment, and drawn cards avoid those of `training`."""
     if isinstance(source, Mapping) and SOURCE_KEYS & source.keys() == {"kind"}:
         deck = _drawn(source, request, training)
-    elif isinstance(source, Mapping):
-        deck, name = _own_pictures(source, request, treatment)
-    elif isinstance(source, str | PathLike):
-        deck, name = read_deck(Path(source), shape, treatment), str(source)
-    elif isinstance(source, Deck):
-        deck = deck_from_arrays(source.images, source.labels, shape, UNSTATED, name)
-        deck = replace(deck, treatment=source.treatment)
-    elif isinstance(source, tuple | list) and len(source) == 2:
-        deck = deck_from_arrays(source[0], source[1], shape, treatment, name)
     else:
-        raise InputError(
-            f"{name} = {brief(source)}: it should be a path, an (images, labels) pair, a Deck, "
-            "or a table with a kind or a path."
-        )
-    labels = set(deck.labels.tolist())
+        treatment = earlier.for_later_pictures() if earlier else UNSTATED
+        deck = _own_pictures(source, request, treatment)
+    name, labels = deck.source or request.name, set(deck.labels.tolist())
     if NO_LABEL in labels:
-        where = ", in an array named labels" if name.lower().endswith(".npz") else ""
         raise InputError(
-            f"{name}: the cards have no labels. Add labels, one for each picture{where}."
+            f"{name}: the cards have no labels. Give each picture one: in an array named labels, "
+            f"a table's column (see {request.table}.label_column), or an idx labels file."
         )
     if len(labels) > MAX_LABELS:
         raise InputError(
             f"{name}: {len(labels):,} different labels are over the limit of {MAX_LABELS}. "
             "Check that the labels name classes, not single cards."
         )
-    return deck, name
+    return deck
 
 
-def _own_pictures(
-    table: Mapping[str, Any], request: _Request, treatment: Treatment
-) -> tuple[Deck, str]:
+def as_table(source: CardSource, name: str) -> Mapping[str, Any]:
+    """Any source of cards as a table of keys. A path in it is relative to the working folder."""
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, str | PathLike):
+        return {"path": Path(source)}
+    if isinstance(source, Deck):
+        return {"images": source}
+    if isinstance(source, tuple | list) and len(source) == 2:
+        return {"images": source[0], "labels": source[1]}
+    raise InputError(
+        f"{name} = {brief(source)}: it should be a path, an (images, labels) pair, a Deck, "
+        "or a table with a kind or a path."
+    )
+
+
+def _own_pictures(source: CardSource, request: _Request, treatment: Treatment) -> Deck:
+    shape, name = request.shape, request.name
+    table = as_table(source, name)
     if len(SOURCE_KEYS & table.keys()) != 1:
         raise InputError(
-            f"{request.name} needs exactly one of kind ({', '.join(KINDS)}), path and images. "
+            f"{name} needs exactly one of kind ({', '.join(KINDS)}), path and images. "
             f"It has: {', '.join(map(str, table)) or 'no keys'}."
         )
     own = validated(OwnPictures, table, request.where)
-    treatment = replace(
-        treatment, **own.model_dump(include={"ink", "white_level", "crop"} & {*table})
-    )
-    if own.path is None:
-        deck = deck_from_arrays(own.images, own.labels, request.shape, treatment, request.name)
-        return deck, request.name
-    if "labels" in table:
-        raise InputError(f"{request.where('labels')}: a path brings its own labels. Remove it.")
-    path = user_path(str(own.path), request.folder)
-    return read_deck(path, request.shape, treatment), str(path)
+    stated = own.model_dump(include={"ink", "white_level", "crop"} & {*table})
+    treatment = replace(treatment, **stated)
+    if own.path is not None:
+        if "labels" in table:
+            raise InputError(f"{request.where('labels')}: a path brings its own labels. Remove it.")
+        path = user_path(str(own.path), request.folder) if table is source else Path(own.path)
+        column = None if own.label_column is None else str(own.label_column)
+        deck = read_deck(path, shape, treatment, column, f"{request.table}.label_column")
+        return replace(deck, source=str(path))
+    if not isinstance(given := own.images, Deck):
+        deck = deck_from_arrays(own.images, own.labels, shape, treatment, name)
+    elif stated:
+        deck = deck_from_arrays(given.images, given.labels, shape, treatment, name)
+    else:
+        deck = finished_deck(given.images, given.labels, shape, given.treatment, name)
+    return replace(deck, source=name)
 
 
 def _drawn(table: Mapping[str, Any], request: _Request, training: Deck | None) -> Deck:

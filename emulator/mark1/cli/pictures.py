@@ -54,10 +54,6 @@ def cords(
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The cord list to write.")],
 ) -> None:
     """Export a run's plugboard as a cord list."""
-    from mark1.tables import MAX_ROWS
-
     count = len(mark1.cords(run_dir, out))
     advice = f"To plug them: --set {shlex.quote(f'plugboard.cord_list={out}')}"
-    if count > MAX_ROWS:
-        advice = f"A list of over {MAX_ROWS:,} cannot be plugged in again; use the same --seed."
     print(f"{count:,} cords are in {out}. {advice}")

@@ -52,7 +52,17 @@ def run(
             out=out or True,
             progress=True,
         )
+    if not as_json:
+        print_decks(result)
     print_result(result, as_json)
+
+
+def print_decks(result: "Result") -> None:
+    """Say what was read from each deck of the user's own."""
+    for pair in result.setup.decks:
+        for use, deck in zip(("train", "test"), pair, strict=True):
+            if deck and deck.source:
+                print(f"Read from {deck.source}, to {use} on: {deck.description()}.")
 
 
 def print_result(result: "Result", as_json: bool) -> None:

@@ -4,12 +4,17 @@ import functools
 import io
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from os import PathLike
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from mark1.files import FIGURE_SUFFIXES, check_output, written_whole
 
@@ -54,8 +59,38 @@ def styled(draw: Callable[P, T]) -> Callable[P, T]:
 class Sheet(Figure):
     """A figure that a notebook shows even though pyplot does not know of it."""
 
+    def draw(self, renderer: RendererBase) -> None:
+        """Draw, with a system font for each character that a text's own font lacks."""
+        for text in self.findobj(Text):
+            if not text.get_text().isascii():
+                families = [*text.get_fontfamily(), *map(_family_with, text.get_text())]
+                text.set_fontfamily([*dict.fromkeys(filter(None, families))])
+        super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         return figure_bytes(self, "png")
+
+
+@functools.cache
+def _family_with(character: str) -> str | None:
+    """A system font that has the character; None if the default has it, or no font does."""
+    default = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    if default.get_char_index(ord(character)) or not character.isprintable():
+        return None
+    for path in _system_fonts():
+        with suppress(OSError, RuntimeError):  # Matplotlib cannot use bitmap fonts.
+            if (font := FT2Font(path)).get_char_index(ord(character)):
+                # Matplotlib's own list is as old as its cache.
+                font_manager.fontManager.addfont(path)
+                return font.family_name
+    return None
+
+
+@functools.cache
+def _system_fonts() -> list[str]:
+    """Sans-serif first. A "last resort" font has only a box for each script."""
+    paths = (path for path in font_manager.findSystemFonts() if "lastresort" not in path.lower())
+    return sorted(paths, key=lambda path: ("sans" not in path.lower(), path))
 
 
 def figure_bytes(figure: Figure, kind: str) -> bytes:

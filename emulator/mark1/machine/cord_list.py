@@ -1,5 +1,6 @@
 """The plugboard as a cord list: a CSV file with a row for each cord."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,10 @@ from mark1.errors import InputError, brief
 from mark1.files import written_whole
 from mark1.machine.plugboard import Cords
 from mark1.settings import Settings
-from mark1.tables import Row, read_table
+from mark1.tables import as_number, column_name, find_table
 
 COLUMNS = ("a_unit", "s_unit", "sign")
-MAX_BYTES = 20_000_000
+MAX_BYTES = 200_000_000  # The most cords that a machine can have take about a third of this.
 _SIGNS = {"+": 1, "e": 1, "excitatory": 1, "-": -1, "\u2212": -1, "i": -1, "inhibitory": -1}
 
 
@@ -31,15 +32,18 @@ def read_cord_list(path: Path, settings: Settings) -> Cords:
     if not count:
         raise InputError(f"{path}: a cord list needs A-units, and a_units.count is 0. Raise it.")
     cords = np.zeros((count, cells), np.int8)
-    for row in read_table(path, COLUMNS, limit_bytes=MAX_BYTES):
-        a_unit = _index(row, "a_unit", count, "a_units.count")
-        s_unit = _index(row, "s_unit", cells, "cells.rows and cells.columns")
-        if cords[a_unit, s_unit]:
+    for lines, rows in _batches(path, count, cells):
+        a_units, s_units, signs = rows.T
+        is_second = np.ones(len(rows), bool)
+        is_second[np.unique(a_units * cells + s_units, return_index=True)[1]] = False
+        for at in np.flatnonzero(is_second | (cords[a_units, s_units] != 0))[:1]:
             raise InputError(
-                f"{row.place}: a second cord from S-unit {s_unit} to A-unit {a_unit}. "
-                "An A-unit's cords go to distinct cells: remove one."
+                f"{path}, line {lines[at]}: a second cord from S-unit {s_units[at]} to A-unit "
+                f"{a_units[at]}. An A-unit's cords go to distinct cells: remove one."
             )
-        cords[a_unit, s_unit] = _sign(row)
+        cords[a_units, s_units] = signs
+    if not cords.any():
+        raise InputError(f"{path}: there are no rows under the header. Add some.")
     used, sockets = np.count_nonzero(cords, axis=0), settings.plugboard.max_cords_per_s_unit
     if used.max() > sockets:
         raise InputError(
@@ -49,23 +53,33 @@ def read_cord_list(path: Path, settings: Settings) -> Cords:
     return cords
 
 
-def _index(row: Row, column: str, size: int, keys: str) -> int:
-    index = row.integer(column)
-    if not 0 <= index < size:
-        raise InputError(
-            f"{row.place}: {column} = {index}: it should be from 0 to {size - 1}. "
-            f"Correct it, or raise {keys}."
-        )
-    return index
-
-
-def _sign(row: Row) -> int:
-    text = row.cells["sign"].lower()
-    if text in _SIGNS:
-        return _SIGNS[text]
-    if any(character.isdigit() for character in text) and abs(row.number("sign")) == 1:
-        return row.integer("sign")
-    raise InputError(
-        f"{row.place}: sign = {brief(row.cells['sign'])}: "
-        "it should be 1 (excitatory) or -1 (inhibitory)."
+def _batches(
+    path: Path, count: int, cells: int
+) -> Iterator[tuple[Sequence[int], NDArray[np.intp]]]:
+    """Line numbers, and rows of (A-unit, S-unit, sign) that are all in range."""
+    wanted = [*map(column_name, COLUMNS)]
+    table = find_table(path, MAX_BYTES, lambda names: {*wanted} <= {*map(column_name, names)})
+    if table is None:
+        raise InputError(f"{path}: no header row. Put this above the rows: {','.join(COLUMNS)}")
+    names = [*map(column_name, table.names)]
+    for name in (name for name in COLUMNS if names.count(column_name(name)) > 1):
+        raise InputError(f"{path}: two columns are named {name}. Remove or rename one.")
+    rules = (
+        f"from 0 to {count - 1}, a whole number. Correct it, or raise a_units.count",
+        f"from 0 to {cells - 1}, a whole number. Correct it, or raise cells.rows or cells.columns",
+        "1 (excitatory) or -1 (inhibitory)",
     )
+    *units, sign = map(names.index, wanted)
+    for lines, numbers, texts in table.batches(units, [sign]):
+        signs = texts[:, 0].tolist()
+        value = {text: _SIGNS.get(text.lower()) or as_number(text, None) for text in set(signs)}
+        rows = np.column_stack([numbers, [value[text] for text in signs]])
+        good = (rows % 1 == 0) & (rows >= 0) & (rows < (count, cells, 0))
+        good[:, 2] = abs(rows[:, 2]) == 1
+        for at, column in np.argwhere(~good)[:1]:
+            given = brief(signs[at]) if column == 2 else f"{rows[at, column]:.10g}"
+            raise InputError(
+                f"{table.place(lines[at])}: {COLUMNS[column]} = {given}: "
+                f"it should be {rules[column]}."
+            )
+        yield lines, rows.astype(np.intp)

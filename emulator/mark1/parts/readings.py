@@ -1,6 +1,5 @@
 """A user's measurements of a cell, from CSV: resistance against light, or against time."""
 
-import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +9,7 @@ import numpy as np
 
 from mark1.errors import InputError, brief
 from mark1.machine.bank import Floats
-from mark1.tables import (
-    MAX_TITLE_ROWS,
-    SEPARATORS,
-    Row,
-    column_name,
-    filled_lines,
-    read_table,
-    split_cells,
-)
+from mark1.tables import MAX_ROWS, Table, column_name, find_table
 
 MAX_BYTES = 20_000_000
 
@@ -78,9 +69,9 @@ _OWNER = "(?:ldr|cell|cds|photocell|photoresistor|sensor|measured|mean|average|a
 
 
 class Column(NamedTuple):
-    """`size` is None if the header gives no unit."""
+    """`size` is that of the header's unit, or None if it gives none."""
 
-    header: str
+    at: int
     size: float | None
 
 
@@ -104,23 +95,28 @@ class Readings:
 
 def read_readings(path: Path, lit_lux: float | None = None) -> Readings:
     """`lit_lux` is the light of a step response whose file does not give it."""
-    columns = _find_columns(path)
-    rows = read_table(path, [column.header for column in columns.values()], limit_bytes=MAX_BYTES)
-    values = {name: _values(rows, name, column) for name, column in columns.items()}
+    table = find_table(path, MAX_BYTES, _is_header)
+    if table is None:
+        raise InputError(
+            f"{path}: no header row names the resistance with the light or the time. Put a line "
+            "such as lux,ohms or time_ms,kohms above the rows."
+        )
+    columns = _columns(table)
+    lines, values = _values(table, columns)
     notes = [
-        f"{path.name}: {brief(column.header)} has no unit, and was read as "
+        f"{path.name}: {brief(table.names[column.at])} has no unit, and was read as "
         f"{QUANTITIES[name].base_unit}."
         for name, column in columns.items()
         if column.size is None
     ]
     ohms = values["resistance"] if "resistance" in values else 1 / values["conductance"]
-    lines, lux, times = [row.line for row in rows], values.get("light"), values.get("time")
+    lux, times = values.get("light"), values.get("time")
     if times is None:
         return Readings(path, lines, ohms, values["light"], notes)
     for at in np.flatnonzero(np.diff(times) < 0)[:1]:
         raise InputError(
-            f"{rows[at + 1].place}: the time goes back. Sort the rows by time, and give each "
-            "recording a file of its own."
+            f"{table.place(lines[at + 1])}: the time goes back. Sort the rows by time, and give "
+            "each recording a file of its own."
         )
     if lux is not None and np.ptp(lux) > 0:
         return Readings(path, lines, ohms, lux, notes, times, float(lux[0]))
@@ -135,58 +131,67 @@ def read_readings(path: Path, lit_lux: float | None = None) -> Readings:
     return Readings(path, lines, ohms, lux, notes, times, before, steps_at_zero=True)
 
 
-def _values(rows: list[Row], name: str, column: Column) -> Floats:
-    quantity = QUANTITIES[name]
-    with np.errstate(over="ignore"):
-        values: Floats = np.array([row.number(column.header) for row in rows]) * (
-            column.size or 1.0
-        )
-    for at in np.flatnonzero((values < quantity.least) | (values > quantity.most))[:1]:
-        raise InputError(
-            f"{rows[at].place}: {column.header} = {rows[at].cells[column.header]}: it should be "
-            f"from {quantity.least:g} to {quantity.most:g} {quantity.base_unit}. "
-            "Correct the row, or remove it."
-        )
-    return values
-
-
-def _find_columns(path: Path) -> dict[str, Column]:
-    """The header is the first line that names the cell's response, and the light or the time."""
-    for line, text in itertools.islice(filled_lines(path, MAX_BYTES), MAX_TITLE_ROWS):
-        for separator in sorted(SEPARATORS, key=text.count, reverse=True):
-            cells = split_cells(text, separator)
-            named = [found for cell in cells if (found := _recognised(cell))]
-            columns = dict(named)
-            if not (columns.keys() & {"resistance", "conductance"} and len(cells) > 1):
-                continue
-            _check_header(cells, named, f"{path}, line {line}")
-            if columns.keys() & {"light", "time"}:
-                if "resistance" in columns:
-                    columns.pop("conductance", None)
-                return columns
-    raise InputError(
-        f"{path}: no header row names the resistance with the light or the time. Put a line such "
-        "as lux,ohms or time_ms,kohms above the rows."
-    )
-
-
-def _check_header(cells: list[str], named: list[tuple[str, Column]], place: str) -> None:
-    columns = dict(named)
-    for name, column in named:
-        if columns[name] is not column:
+def _values(table: Table, columns: dict[str, Column]) -> tuple[list[int], dict[str, Floats]]:
+    """The rows' line numbers, and each quantity in its base unit."""
+    lines: list[int] = []
+    blocks = []
+    for rows in table.batches([column.at for column in columns.values()]):
+        lines += rows.lines
+        blocks.append(rows.numbers)
+        if len(lines) > MAX_ROWS:
+            raise InputError(f"{table.path}: over the limit of {MAX_ROWS:,} rows. Use fewer.")
+    if not lines:
+        raise InputError(f"{table.path}: there are no rows under the header. Add some.")
+    values = {}
+    for (name, column), given in zip(columns.items(), np.concatenate(blocks).T, strict=True):
+        quantity = QUANTITIES[name]
+        with np.errstate(over="ignore"):
+            values[name] = given * (column.size or 1.0)
+        for at in np.flatnonzero(values[name].clip(quantity.least, quantity.most) != values[name]):
             raise InputError(
-                f"{place}: {brief(column.header)} and {brief(columns[name].header)} both give the "
-                f"{name}. Remove or rename one."
+                f"{table.place(lines[at])}: {table.names[column.at]} = {given[at]:g}: it should "
+                f"be from {quantity.least:g} to {quantity.most:g} {quantity.base_unit}. "
+                "Correct the row, or remove it."
             )
-    for name, cell in itertools.product(("time", "light"), cells):
-        if name not in columns and column_name(cell).startswith(name):
+    return lines, values
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Whether the cells name the cell's response, and the light or the time."""
+    named = {found[0] for cell in cells if (found := _quantity(cell))}
+    has_cause = named & {"light", "time"} or any(map(_meant, cells))
+    return bool(has_cause and named & {"resistance", "conductance"})
+
+
+def _columns(table: Table) -> dict[str, Column]:
+    columns: dict[str, Column] = {}
+    for at, cell in enumerate(table.names):
+        if found := _quantity(cell):
+            name, size = found
+            if name in columns:
+                raise InputError(
+                    f"{table.path}: {brief(table.names[columns[name].at])} and {brief(cell)} both "
+                    f"give the {name}. Remove or rename one."
+                )
+            columns[name] = Column(at, size)
+    for cell in table.names:
+        if (name := _meant(cell)) and name not in columns:
             raise InputError(
-                f"{place}: the unit of {brief(cell)} is not known. "
+                f"{table.path}: the unit of {brief(cell)} is not known. "
                 f"Name the column like {QUANTITIES[name].example!r}."
             )
+    if "resistance" in columns:
+        columns.pop("conductance", None)
+    return columns
 
 
-def _recognised(header: str) -> tuple[str, Column] | None:
+def _meant(header: str) -> str:
+    """The time or the light, if the header starts with that word, whatever unit follows."""
+    return next((name for name in ("time", "light") if column_name(header).startswith(name)), "")
+
+
+def _quantity(header: str) -> tuple[str, float | None] | None:
+    """The quantity that a header names, and the size of its unit."""
     text = column_name(header)
     for name, quantity in QUANTITIES.items():
         stem = f"{_OWNER}(?:{quantity.names}){_OWNER}"
@@ -195,7 +200,7 @@ def _recognised(header: str) -> tuple[str, Column] | None:
         for unit, size in quantity.units.items():
             lead = f"(?:{stem}(?:in)?|{_OWNER})" if may_stand_alone else stem
             if re.fullmatch(f"{lead}(?:{unit})", text):
-                return name, Column(header, size)
+                return name, size
         if re.fullmatch(stem, text):
-            return name, Column(header, None)
+            return name, None
     return None

@@ -1,11 +1,13 @@
 """A run's decks: the first pair, and one for each `change_deck` event."""
 
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from mark1.cards import CardSource, Deck, build_decks
+from mark1.cards import CardSource, Treatment, build_decks
 from mark1.cards.deck import MAX_DECK_CELLS
+from mark1.cards.sources import as_table
 from mark1.errors import InputError
 from mark1.runs.setup import Decks, Setup
 from mark1.settings import Scenario
@@ -25,7 +27,8 @@ def run_decks(
     sources = _with_keys(cards, "cards", changes), _with_keys(test_cards, "test_cards", changes)
     if cards is not None and test_cards is None:
         sources = sources[0], _keys_of("test_cards", changes) or None
-    return _decks(scenario, *sources, seed)
+    treatment = earlier.decks[-1].training.treatment if earlier else None
+    return _decks(scenario, *sources, seed, treatment)
 
 
 def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,23 +36,26 @@ def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     return {key.partition(".")[2]: changes[key] for key in keys}
 
 
-def _with_keys(source: Any, deck: str, changes: Mapping[str, Any]) -> CardSource | None:
+def _with_keys(
+    source: CardSource | None, deck: str, changes: Mapping[str, Any]
+) -> CardSource | None:
     """Cards given in place of a scenario's, with overrides such as `cards.ink` applied to them."""
     keys = _keys_of(deck, changes)
     if source is None or not keys:
-        return cast(CardSource | None, source)
-    if isinstance(source, Mapping):
-        return {**source, **keys}
-    if isinstance(source, Deck):
-        source = source.images, source.labels
-    if isinstance(source, tuple | list):
-        return dict(zip(("images", "labels"), source, strict=False)) | keys
-    return {"path": Path(source).absolute()} | keys
+        return source
+    if isinstance(source, str | PathLike):
+        source = Path(source).absolute()  # A table's path is relative to the scenario.
+    return {**as_table(source, deck), **keys}
 
 
 def _decks(
-    scenario: Scenario, cards: CardSource | None, test_cards: CardSource | None, seed: int
+    scenario: Scenario,
+    cards: CardSource | None,
+    test_cards: CardSource | None,
+    seed: int,
+    treatment: Treatment | None,
 ) -> tuple[Decks, ...]:
+    """The first deck gets `treatment`, and the later ones get the first's."""
     header = scenario.header
     # A scenario's test deck belongs to its own training deck.
     if cards is None:
@@ -70,7 +76,15 @@ def _decks(
     decks: list[Decks] = []
     cells = 0
     for training, test, origin in sources:
-        pair = build_decks(training, test, shape=shape, seed=seed, folder=folder, origin=origin)
+        pair = build_decks(
+            training,
+            test,
+            shape=shape,
+            seed=seed,
+            folder=folder,
+            origin=origin,
+            treatment=treatment,
+        )
         cells += sum(deck.images.size for deck in pair if deck)
         if cells > MAX_RUN_CELLS:
             raise InputError(
@@ -78,4 +92,5 @@ def _decks(
                 "cells. Use smaller decks, or fewer change_deck events."
             )
         decks.append(Decks(*pair))
+        treatment = decks[0].training.treatment
     return tuple(decks)

@@ -12,6 +12,9 @@ Grey = NDArray[np.floating[Any]]  # 0 is the card and 1 the figure
 LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only raise its grain.
 # A stroke that straddles two cells must still take one of them past mid-grey.
 LEAST_STROKE_CELLS = 1.25
+# From a cell's cover to its shade. Blur takes up to 30% from a lone cell, and its relay pulls in a
+# little above mid-grey, so a cell that is half covered must be nearly white.
+SHADE_OF_COVER = (0, 0.4, 0.5, 1), (0, 0.4, 0.9, 1)
 
 
 def as_bytes(grey: Grey) -> NDArray[np.uint8]:
@@ -28,10 +31,12 @@ def fitted(pictures: Grey, shape: Shape, crop: bool) -> NDArray[np.uint8]:
     """A stack of bright figures as cards. Those of the retina's size stay as they are."""
     if crop:
         figures = [_cropped(picture) for picture in _stretched(pictures)]
-        return as_bytes(np.concatenate([onto_cells(figure[None], shape) for figure in figures]))
-    if pictures.shape[1:] == shape:
+        cover = np.concatenate([onto_cells(figure[None], shape) for figure in figures])
+    elif pictures.shape[1:] == shape:
         return as_bytes(pictures)
-    return as_bytes(onto_cells(_stretched(pictures), shape))
+    else:
+        cover = onto_cells(_stretched(pictures), shape)
+    return as_bytes(np.interp(cover, *SHADE_OF_COVER))
 
 
 def onto_cells(pictures: Grey, shape: Shape) -> Grey:

@@ -1,5 +1,7 @@
-"""A TrueType font's characters, drawn on the cell grid."""
+"""A font's characters, drawn on the cell grid."""
 
+import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,14 +10,15 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from mark1.cards.deck import Shape
-from mark1.cards.fitting import as_bytes, onto_cells
 from mark1.cards.recipe import Figure
+from mark1.cards.resampling import as_bytes, onto_cells
 from mark1.errors import InputError, brief, did_you_mean
 from mark1.settings.shipped import user_path
 
 EM_PIXELS = 256
 CELL_PIXELS = 8
 NOT_A_CHARACTER = "\U0010ffff"  # No font maps it, so it draws the font's missing-glyph box.
+JOINERS = re.compile("[\u200c\u200d\ufe00-\ufe0f]")  # These shape a letter, and draw nothing.
 
 
 @cache
@@ -66,17 +69,31 @@ def glyph(
 @lru_cache(maxsize=1024)
 def _outline(font: Path, character: str) -> tuple[Image.Image, int]:
     """The character drawn large and cropped to its ink, and the height of the font's capitals."""
+    # Only Raqm joins a letter and its signs; a lone character is the same with or without it.
+    face = _face(font, ImageFont.Layout.BASIC if len(character) == 1 else None)
     try:
-        face = ImageFont.truetype(font, EM_PIXELS, layout_engine=ImageFont.Layout.BASIC)
         ink, missing, capital = (_drawn(face, text) for text in (character, NOT_A_CHARACTER, "H"))
+        plain = _face(font, ImageFont.Layout.BASIC)
+        signs = [sign for sign in character if not JOINERS.fullmatch(sign)]
+        lacks_one = any(_drawn(plain, sign) == missing for sign in signs)
     except (OSError, ValueError):
-        raise InputError(f"font: {font} is damaged, or not a TrueType or OpenType font.") from None
-    if ink == missing or not ink.getbbox():
+        raise InputError(f"font: {font} is damaged. Choose another.") from None
+    if lacks_one or not ink.getbbox():
+        codes = " ".join(f"U+{ord(sign):04X}" for sign in character)
         raise InputError(
-            f"letters: {font.name} has no glyph for {character!r} (U+{ord(character):04X}). "
+            f"letters: {font.name} has no glyph for {character!r} ({codes}). "
             "Choose a font that has one."
         )
     return ink, capital.height
+
+
+@lru_cache(maxsize=16)
+def _face(font: Path, layout: ImageFont.Layout | None) -> ImageFont.FreeTypeFont:
+    """The font at `EM_PIXELS`, or a bitmap font at the largest size that it has."""
+    for pixels in range(EM_PIXELS, 0, -1):
+        with suppress(OSError, ValueError):
+            return ImageFont.FreeTypeFont(font, pixels, layout_engine=layout)
+    raise InputError(f"font: {font} is damaged, or not a TrueType, OpenType, BDF or PCF font.")
 
 
 def _drawn(face: ImageFont.FreeTypeFont, text: str) -> Image.Image:

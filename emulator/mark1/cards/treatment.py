@@ -1,0 +1,121 @@
+"""From pictures to cards, whichever file they came in. Ink and levels are settled once a deck."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mark1.cards.colour import as_grey
+from mark1.cards.deck import Deck, Shape, Treatment, UsualInk
+from mark1.cards.paper import SHADOW_PIXELS, grounds, ink_on, without_desk, without_frames
+from mark1.cards.resampling import Grey, fitted
+
+FULL_SCALES = (1, 255, 65535)
+STRAY_RATIO = 1.3  # A lone pixel that is so much brighter than the rest does not set white.
+
+# What is noted of each picture before any card is made. `solid` is its third brightest pixel.
+SURVEY = np.dtype(
+    [(name, "f8") for name in ("darkest", "solid", "peak", "paper")]
+    + [(name, "?") for name in ("plain", "is_bytes", "fits")]
+)
+Survey = NDArray[np.void]
+
+
+def treated(
+    batches: Sequence[Callable[[], NDArray[Any]]],
+    labels: NDArray[np.str_],
+    shape: Shape,
+    treatment: Treatment,
+) -> Deck:
+    """Each of `batches` gives a stack of pictures, and is called twice, so that none is kept."""
+    survey = np.concatenate([_survey(batch(), shape) for batch in batches])
+    turned, ink = _turned(survey, treatment)
+    # One folder may hold files of 8 and of 16 bits, which cannot share a scale.
+    whites = np.empty(len(survey))
+    for depth in filter(np.any, (survey["is_bytes"], ~survey["is_bytes"])):
+        whites[depth] = _white_level(survey[depth], treatment)
+    white = float(whites.max())
+    black = _black_level(survey, white, treatment)
+
+    cards = np.empty((len(survey), *shape), np.uint8)
+    start = 0
+    for batch in batches:
+        grey = as_grey(batch())
+        these = slice(start, start := start + len(grey))
+        grey /= whites[these, None, None].astype(np.float32)
+        if grey.shape[1:] == shape and black:
+            grey = (grey - black / white) / (1 - black / white)
+        figures = _figures(np.clip(grey, 0, 1, out=grey), turned[these], shape)
+        cards[these] = fitted(figures, shape, treatment.crop)
+    found = replace(treatment, usual_ink=ink, usual_white_level=white, usual_black_level=black)
+    return Deck(cards, labels, found, turned=turned)
+
+
+def _survey(pictures: NDArray[Any], shape: Shape) -> Survey:
+    grey = as_grey(pictures)
+    survey = np.empty(len(grey), SURVEY)
+    pixels = grey.reshape(len(grey), -1)
+    rank = max(0, pixels.shape[1] - 3)
+    survey["darkest"], survey["peak"] = pixels.min(axis=1), pixels.max(axis=1)
+    survey["solid"] = np.partition(pixels, rank)[:, rank]
+    survey["paper"], survey["plain"] = grounds(grey)
+    survey["is_bytes"], survey["fits"] = pictures.dtype == np.uint8, grey.shape[1:] == shape
+    return survey
+
+
+def _turned(survey: Survey, treatment: Treatment) -> tuple[NDArray[np.bool_], UsualInk]:
+    """Which pictures are ink on paper, and the deck's usual ink."""
+    ink: UsualInk = treatment.usual_ink if treatment.ink == "auto" else treatment.ink
+    if treatment.ink != "auto" or ink in ("unturned", "mixed"):
+        return np.full(len(survey), ink == "dark"), ink
+    on_paper, on_black = (survey["plain"] & (sign * survey["paper"] > 0) for sign in (1, -1))
+    has_grounds = survey["plain"].mean() >= 0.5
+    if ink == "auto":
+        # Pictures of the retina's size may well be finished cards, so they need more evidence.
+        ink = (
+            "dark" if survey["paper"].mean() > (0.5 if survey["fits"].all() else 0.02) else "light"
+        )
+        if ink == "light" and (on_paper & (survey["fits"] | ~has_grounds)).any():
+            return np.zeros(len(survey), bool), "unturned"
+    elif max(on_paper.mean(), on_black.mean()) > 0.5:
+        ink = "dark" if on_paper.mean() > 0.5 else "light"
+    return np.where(survey["plain"] & has_grounds, on_paper, ink == "dark"), ink
+
+
+def _white_level(survey: Survey, treatment: Treatment) -> float:
+    """The pixel value that stands for white: in short, the deck's brightest."""
+    peaks, solid = survey["peak"], float(survey["solid"].max())
+    stray = peaks > STRAY_RATIO * solid
+    # Where most pictures have such pixels, they are the figures.
+    peak = float(peaks.max() if stray.mean() > 0.5 else max(solid, peaks[~stray].max()))
+    stated, usual = treatment.white_level, treatment.usual_white_level
+    if stated and peak <= stated * 1.001 and (stated <= 255 or not survey["is_bytes"][0]):
+        return stated
+    # Later pictures may be dimmer than the training deck's, unless they are on another scale.
+    for level, bright in ((usual, peak), (usual, solid), (1, peak)) if usual else ():
+        if level / 8 < bright <= level * STRAY_RATIO:
+            return level
+    return next((full for full in FULL_SCALES if 0.75 <= peak / full < 1.001), max(peak, 0) or 1)
+
+
+def _black_level(survey: Survey, white: float, treatment: Treatment) -> float:
+    """0, unless figure and ground are both pale: pencil on paper, or white on grey."""
+    if treatment.usual_black_level is not None and white == treatment.usual_white_level:
+        return treatment.usual_black_level
+    darkest = float(survey["darkest"].min())
+    is_pale = white / 4 < darkest < white and abs(survey["paper"].mean()) > 0.5
+    return darkest if is_pale and not treatment.white_level else 0
+
+
+def _figures(pictures: Grey, turned: NDArray[np.bool_], shape: Shape) -> Grey:
+    """Bright figures on black. A bright figure of the retina's size is a card already."""
+    if pictures.shape[1:] != shape:
+        pictures[~turned] = without_frames(pictures[~turned])
+    if pictures.shape[1:] == shape or min(pictures.shape[1:]) < SHADOW_PIXELS:
+        pictures[turned] = without_frames(1 - pictures[turned])
+        return pictures
+    for at in np.flatnonzero(turned):
+        pictures[at] = ink_on(1 - without_frames(1 - without_desk(pictures[at])[None])[0])
+    return pictures
