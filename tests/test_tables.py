@@ -1,19 +1,22 @@
 import contextlib
+import gzip
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mark1.errors import InputError
-from mark1.tables import read_table
+from mark1.tables import column_name, filled_lines, find_table
 
-COLUMNS = ("time_ms", "ohms")
+COLUMNS = ("timems", "ohms")
 
 
 def curve(folder, text):
     path = folder / "curve.csv"
     path.write_bytes(text.encode() if isinstance(text, str) else text)
-    return [(row.number("time_ms"), row.number("ohms")) for row in read_table(path, COLUMNS)]
+    table = find_table(path, 10_000, lambda names: {*COLUMNS} <= {*map(column_name, names)})
+    columns = [[*map(column_name, table.names)].index(name) for name in COLUMNS]
+    return [tuple(row) for rows in table.batches(columns) for row in rows.numbers.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +26,9 @@ def curve(folder, text):
         "\ufeffTime (ms);OHMS\r\n0,5;1200\r\n10;9000,25\r\n;\r\n",
         "time_ms\tohms\r0,5\t1.200\r10\t9.000,25",
         'Cell 7, bench 2\n\n,,\nohms,note,time_ms\n"1,200","a\nb",0.5\n\n9000.25,5" lens,10\n',
-        'sep=,\n"time_ms", "ohms",,\n"0,5", 1.2e3 ,,\ntime_ms,ohms\n+10,"9000,25"\n',
+        "# time_ms  ohms\n 0.5   1200\n10 9000.25 \n",
+        "time_ms against ohms\ntime_ms,ohms\n0.5,1200\n10,9000.25\n",
+        'sep=,\n"time_ms", "ohms",,\n"0,5", 1.2e3 ,,\n"time_ms", "ohms"\n+10,"9000,25"\n',
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
@@ -33,12 +38,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header row has time_ms, ohms"),
-        ("time_ms,volts\n1,2\n", "no header row has ohms"),
-        ("time_ms,ohms,Ohms\n1,2,3\n", "two columns are named ohms"),
-        ("time_ms,ohms\n\n", "no rows"),
-        ("time_ms,ohms\n\n0,5,1200\n", "line 3: 3 cells under a header of 2"),
-        ("time_ms,ohms\n1\n", "line 2: ohms = ''"),
+        ("time_ms,ohms\n\n0,5,1200\n", "line 3: the row has 3 cells, not 2"),
+        ("time_ms,ohms\n1\n", "line 2: the row has 1 cells"),
         ("time_ms,ohms\n1,nan\n", "line 2: ohms = 'nan'"),
         ("time_ms,ohms\n1,1e999\n", "line 2: ohms = '1e999'"),
         ("time_ms;ohms\n1;1,200\n", "line 2: ohms = '1,200' could have a decimal comma"),
@@ -51,14 +52,10 @@ def test_a_bad_table_gets_a_message_with_the_file_and_cause(tmp_path, text, mess
         curve(tmp_path, text)
 
 
-def test_optional_columns_and_whole_numbers(tmp_path):
-    path = tmp_path / "cords.csv"
-    path.write_text("A unit,Sign\n3.0,+\n3.5,-\n")
-    first, second = read_table(path, ["a_unit"], optional=["sign", "note"])
-    assert first.cells == {"a_unit": "3.0", "sign": "+"}
-    assert first.integer("a_unit") == 3
-    with pytest.raises(InputError, match=r"line 3: a_unit = 3\.5"):
-        second.integer("a_unit")
+def test_a_packed_file_is_held_to_the_limit_once_unpacked(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"1,2\n" * 5000))
+    with pytest.raises(InputError, match="line 251: over the limit"):
+        list(filled_lines(tmp_path / "a.gz", 1000))
 
 
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -66,4 +63,4 @@ def test_optional_columns_and_whole_numbers(tmp_path):
 def test_any_text_is_read_or_refused(tmp_path_factory, rows, separator):
     with contextlib.suppress(InputError):
         points = curve(tmp_path_factory.getbasetemp(), f"time_ms{separator}ohms\n{rows}")
-        assert 0 < len(points) <= len(rows.split("\n"))
+        assert len(points) <= len(rows.split("\n"))

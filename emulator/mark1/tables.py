@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
 
     lines: Sequence[int]
     numbers: NDArray[np.float64]
-    texts: NDArray[np.object_]
+    texts: NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Table:
                 return Rows(lines, numbers, np.frompyfunc(str.strip, 2, 1)(np.hstack(others), ' "'))
         return None
 
-    def _cells(self, batch: list[Line], needed: int) -> tuple[list[int], NDArray[np.object_]]:
+    def _cells(self, batch: list[Line], needed: int) -> tuple[list[int], NDArray[Any]]:
         """Each row's first line, and its cells. A quoted cell may run over several lines."""
         texts = [f"{text} " for _, text in batch]
         reader = csv.reader([*texts, ""], delimiter=self.separator, skipinitialspace=True)

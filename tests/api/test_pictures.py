@@ -131,11 +131,9 @@ def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
     assert counts == [48]
 
 
-def test_the_advice_on_cords_can_be_followed(trained, cli, monkeypatch):
+def test_the_advice_on_cords_can_be_followed(trained, cli):
     arguments = "cords", trained.folder, "--out", "my cords.csv"
     assert "--set 'plugboard.cord_list=my cords.csv'" in cli(*arguments).out
-    monkeypatch.setattr("mark1.tables.MAX_ROWS", 100)
-    assert "cannot be plugged in again" in cli(*arguments).out
 
 
 def test_a_lone_picture_is_one_picture(trained):

@@ -36,3 +36,9 @@ def save(image, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, **options)
     return path
+
+
+def folder_of(images, labels, folder):
+    for number, (image, label) in enumerate(zip(images, labels, strict=True)):
+        save(Image.fromarray(image), folder / label / f"{number:03}.png")
+    return folder

@@ -1,5 +1,7 @@
 import contextlib
+import gzip
 import io
+import struct
 import zipfile
 
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mark1.cards import build_deck, read_pictures, write_deck
+from mark1.cards import build_deck, build_decks, read_pictures, write_deck
 from mark1.errors import InputError
 
 DECK = build_deck({"kind": "letters", "letters": "0123"})
@@ -91,11 +93,92 @@ def test_an_npz_is_refused_on_its_declared_size(tmp_path):
         ",".join([*map(str, range(400)), "label"]) + "\n" + table(last=True),
         ",".join(["id", "class", *PIXELS]) + "\n" + "".join(f"9,{r}\n" for r in table().split()),
         "".join(",".join(f"{int(n):.18e}" for n in r.split(",")) + "\n" for r in table().split()),
+        table(last=True),
+        table(on="1", off="-1", separator=" "),
+        "# my cards\n" + table(on="  1.0", off=" -1.0", separator=" "),
+        "# " + " ".join(["label", *PIXELS]) + "\n" + table(separator=" "),
+        ",".join(["Ziffer", *PIXELS]) + "\n" + table(),
+        ",".join(["", *map(str, range(401))]) + "".join(f"\n7,{r}" for r in table().split()),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, text):
     assert_is_the_deck(read(tmp_path / "deck.csv", text))
+
+
+@pytest.mark.parametrize("name", ["deck.txt", "zip.train", "digits", "deck.data.gz"])
+@pytest.mark.parametrize("on", ["1", "255"])
+def test_a_table_may_have_any_name(tmp_path, name, on):
+    data = table(on=on, separator=" ").encode()
+    (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    assert_is_the_deck(build_deck(tmp_path / name))
+    assert_is_the_deck(read_pictures([tmp_path / name]))
+
+
+def test_labels_may_be_a_column_each(tmp_path):
+    np.savetxt(tmp_path / "a.data", np.c_[DECK.images.reshape(4, -1), np.eye(4)], "%.4f")
+    assert_is_the_deck(build_deck(tmp_path / "a.data"))
+
+
+@pytest.mark.parametrize("labels", [["007", "7"], ["True", "False"], [*"0" * 60, *"AB"]])
+def test_labels_stay_as_they_were_typed(tmp_path, labels):
+    deck = read(tmp_path / "a.csv", "".join(f"{label},200,200,0,0\n" for label in labels))
+    assert deck.labels.tolist() == labels
+
+
+@pytest.mark.parametrize("header", ["", ",".join(map(str, range(65)))])
+def test_a_label_column_in_doubt_must_be_named(tmp_path, header):
+    pixels = np.random.default_rng(0).integers(0, 17, (24, 64))
+    path = tmp_path / "last.csv"
+    np.savetxt(path, np.c_[pixels, np.arange(24) % 2], "%d", ",", header=header, comments="")
+    with pytest.raises(InputError, match=r"last\.csv.* Set cards\.label_column to first or last"):
+        build_deck(path)
+    with pytest.raises(InputError, match=r"Set test_cards\.label_column"):
+        build_decks(DECK, path)
+    with pytest.raises(InputError, match=r"cards\.label_column = 'lost'.*Did you mean last"):
+        build_deck({"path": path, "label_column": "lost"})
+    for column in ("Last", 64) if header else ("last",):
+        deck = build_deck({"path": path, "label_column": column})
+        assert deck.labels.tolist() == [*"01"] * 12
+        assert np.array_equal(deck.images, build_deck((pixels, deck.labels)).images)
+    training, test = build_decks({"path": path, "label_column": "last"}, path)
+    assert np.array_equal(test.labels, training.labels)
+    assert np.array_equal(read_pictures([path], treatment=training.treatment).labels, test.labels)
+
+
+def idx(array):
+    return struct.pack(f">2xBB{array.ndim}I", 8, array.ndim, *array.shape) + array.tobytes()
+
+
+@pytest.mark.parametrize("ending", ["-idx{}-ubyte", "-idx{}-ubyte.gz", ".idx{}-ubyte"])
+def test_idx_files_load_as_a_pair(tmp_path, ending):
+    pack = gzip.compress if ending.endswith(".gz") else bytes
+    images = tmp_path / f"t10k-images{ending.format(3)}"
+    labels = tmp_path / f"t10k-labels{ending.format(1)}"
+    images.write_bytes(pack(idx(DECK.images)))
+    with pytest.raises(InputError, match=r"no labels.*idx labels file"):
+        build_deck(images)
+    labels.write_bytes(pack(idx(np.arange(4, dtype=np.uint8))))
+    assert_is_the_deck(build_deck(images))
+    with pytest.raises(InputError, match="Name the images file"):
+        build_deck(labels)
+    images.write_bytes(pack(idx(DECK.images)[:-1]))
+    with pytest.raises(InputError, match="length does not fit"):
+        build_deck(images)
+    images.write_bytes(pack(struct.pack(">4I", 2051, 10**9, 28, 28)))
+    with pytest.raises(InputError, match="over the limit"):
+        build_deck(images)
+
+
+@pytest.mark.parametrize("marks", [(".", "#"), ("0 ", "1 ")])
+def test_a_folder_of_bare_grids_is_a_deck(tmp_path, marks):
+    for label, card in zip(DECK.labels, DECK.images, strict=True):
+        (tmp_path / label).mkdir()
+        rows = ("".join(marks[cell // 255] for cell in row) for row in card)
+        (tmp_path / label / "a.txt").write_text("\n".join(rows))
+    assert_is_the_deck(build_deck(tmp_path))
+    assert_is_the_deck(read_pictures([tmp_path]))
+    assert np.array_equal(read_pictures([tmp_path / "2" / "a.txt"]).images[0], DECK.images[2])
 
 
 def test_a_csv_without_labels_can_be_classified(tmp_path):
@@ -117,13 +200,19 @@ def test_grids_read_as_hands_type_them(tmp_path):
     ("name", "text", "message"),
     [
         ("a.csv", "", "no cards"),
-        ("a.csv", "3" + ",nan" * 400 + "\n" + table(), "line 1, column 2: the pixel is 'nan'"),
+        ("a.csv", "3" + ",nan" * 400 + "\n" + table(), "line 1: column 2 = 'nan'"),
         ("a.csv", table() + "3,0,0\n", "line 5: the row has 3 cells, not 401"),
         ("a.csv", "3,0,0\n" + table(), "line 1: the row has 3 cells, not 401"),
         ("a.csv", table().replace("\n2,0,", "\n2,0,0,"), "line 3: the row has 402 cells"),
-        ("a.csv", table().replace("\n2,0,", "\n2,nan,"), "line 3, column 2: the pixel is 'nan'"),
+        ("a.csv", table().replace("\n2,0,", "\n2,nan,"), "line 3: column 2 = 'nan'"),
         ("a.csv", table().replace("\n2,", "\n,"), "line 3: no label"),
-        ("a.csv", table(last=True), "last column looks like the labels"),
+        ("a.csv", table().replace("0\n3,", "o\n3,"), "line 3, column 401 has a pixel of NaN"),
+        ("a.csv", table(on="1").replace("\n2,0,", "\n2,11,"), "line 3, column 2 has a pixel of 11"),
+        ("a.csv", table(on="1").replace("\n2,0,", "\n2,2,"), "line 3, column 2 has a pixel of 2"),
+        ("a.csv", table(on="1").replace("\n2,0,", "\n2,-1,"), "line 3, column 2 has a pixel of -1"),
+        ("a.csv", table().replace("\n2,0,", "\n2,2550,"), "line 3, column 2 has a pixel of 2550"),
+        ("a.csv", table().replace("\n", ",0,0\n"), "402 pixels make no square"),
+        ("a.gz", "text", "cannot be read"),
         ("a.csv", table() + "Total" + ",510" * 400, "looks like a sum"),
         ("a.txt", "label: a\n#.\n#\n", "line 3: the row has 1 cells"),
         ("a.txt", "label: a\n#.\n#o\n", "line 3: '#o' is not a row"),
@@ -131,7 +220,7 @@ def test_grids_read_as_hands_type_them(tmp_path):
         ("a.txt", "label: a\n#.\n.#\nlabel: b\n#.\n", "line 4: this card is 1 x 2"),
         ("a.txt", "label: a\nlabel: b\n#.\n", "line 1: a label has no grid"),
         ("a.npz", "text", "not an .npz"),
-        ("a.xlsx", "text", "not a deck"),
+        ("a.xlsx", "PK\3\4", "not a deck"),
     ],
     ids=lambda value: value[:20],
 )

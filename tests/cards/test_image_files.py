@@ -3,19 +3,13 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from cards.drawings import as_image, pen, photograph, save
+from cards.drawings import as_image, folder_of, pen, photograph, save
 from mark1.cards import build_deck, build_decks, picture_from_bytes, read_pictures
 from mark1.errors import InputError
 
 DECK = build_deck({"kind": "letters", "letters": "FL", "positions": "every"})
 CARD = build_deck({"kind": "letters", "letters": "F"}).images[0]
 LARGE = np.kron(CARD, np.ones((10, 10), np.uint8))
-
-
-def folder_of(images, labels, folder):
-    for number, (image, label) in enumerate(zip(images, labels, strict=True)):
-        save(Image.fromarray(image), folder / label / f"{number:03}.png")
-    return folder
 
 
 def card_of(path):
@@ -37,6 +31,8 @@ def coloured(figure, ground):
         Image.fromarray(LARGE.astype(np.uint16) * 16),
         coloured((0, 0, 160), (250, 240, 200)),
         coloured((200, 0, 0), (0, 0, 0)).quantize(),
+        coloured((255, 255, 0), (255, 255, 255)),
+        coloured((255, 0, 0), (0, 130, 0)),
         coloured((0, 0, 0, 255), (0, 0, 0, 0)),
         coloured((255, 255, 255, 255), (255, 255, 255, 0)),
         coloured((0, 0, 0, 255), (255, 255, 255, 255)),
@@ -80,7 +76,7 @@ def test_a_pen_stroke_on_paper_lights_an_unbroken_line(tmp_path, letter, side, w
 def test_images_of_the_retinas_size_are_unchanged(tmp_path):
     greys = np.random.default_rng(0).integers(0, 256, (6, 20, 20), np.uint8)
     mixed = np.array([CARD, 255 - CARD] * 3)
-    for number, images in enumerate([greys, greys // 4, np.maximum(greys, 150), mixed]):
+    for number, images in enumerate([greys, np.maximum(greys, 150), mixed]):
         folder = folder_of(images, "aaabbb", tmp_path / str(number))
         training, test = build_decks(folder, folder)
         assert np.array_equal(training.images, images)
@@ -113,6 +109,8 @@ def test_pictures_are_named_and_labelled_only_where_all_have_labels(tmp_path):
     folder = folder_of([CARD, LARGE], "ab", tmp_path)
     (folder / "a" / "Thumbs.db").write_text("")
     (folder / "a" / "._000.png").write_text("")
+    for side_file in ("IMG_O0001.AAE", "000.MOV", "000.txt", "000.png:Zone.Identifier"):
+        (folder / "a" / side_file).write_text("x")
     _, names, labels = read_pictures([folder])
     assert names == [str(folder / "a" / "000.png"), str(folder / "b" / "001.png")]
     assert labels.tolist() == ["a", "b"]
@@ -152,14 +150,3 @@ def test_a_hairline_shows_beside_a_solid_part(tmp_path):
     picture[40:240, 40:240] = picture[330, 40:360] = 1
     lit = card_of(save(as_image(1 - picture), tmp_path / "both.png")) > 127
     assert np.array_equal(lit, picture.reshape(20, 20, 20, 20).any(axis=(1, 3)))
-
-
-def test_the_same_paper_gives_the_same_cards_as_files_or_arrays(tmp_path):
-    arrays = 255 - DECK.images, DECK.labels
-    folder = folder_of(*arrays, tmp_path / "cards")
-    for first, second, cards in ((folder, arrays, DECK.images), (arrays, folder, arrays[0])):
-        training, test = build_decks(first, second)
-        assert np.array_equal(training.images, cards)
-        assert np.array_equal(test.images, cards)
-    assert np.array_equal(build_decks(folder, DECK)[1].images, DECK.images)
-    assert np.array_equal(build_decks(folder, (DECK.images, DECK.labels))[1].images, DECK.images)

@@ -38,7 +38,7 @@ def test_every_form_of_array_gives_the_same_deck(source):
     assert deck.labels.tolist() == LABELS
 
 
-@pytest.mark.parametrize(("low", "high"), [(0, 256), (0, 90), (200, 256)])
+@pytest.mark.parametrize(("low", "high"), [(0, 256), (200, 256)])
 def test_bytes_of_the_retinas_size_are_unchanged(low, high):
     cards = np.random.default_rng(0).integers(low, high, (4, 20, 20), np.uint8)
     assert np.array_equal(build_deck((cards, LABELS)).images, cards)
@@ -100,6 +100,12 @@ def test_testing_at_every_position_shows_each_position_once():
         ((CARDS - 3.0, LABELS), "pixel of -3"),
         ((np.zeros((257, 20, 20)), range(257)), "257 different labels"),
         ((np.zeros((4, 399)), LABELS), "shape"),
+        ((CARDS * 0, LABELS), "every card is blank, as no picture has a figure"),
+        (
+            {"images": CARDS // 16, "labels": LABELS, "white_level": 255},
+            "blank.*white_level of 255",
+        ),
+        ((CARDS[[0, 0, 0, 0]], LABELS), "all cards are alike"),
         ({"images": CARDS}, "no labels"),
         (7, "should be a path"),
         ({}, "exactly one of kind"),
@@ -123,12 +129,6 @@ def test_importing_cards_leaves_the_heavy_libraries_alone():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_a_table_with_its_labels_last_is_told_where_they_go(tmp_path):
-    (tmp_path / "last.csv").write_text("0,10,200,30,1\n0,90,20,250,0\n")
-    with pytest.raises(InputError, match="label is the first column"):
-        build_decks(tmp_path / "last.csv")
-
-
 def test_an_endless_grid_is_refused_at_its_first_row_too_many(tmp_path):
     (tmp_path / "long.txt").write_text("label: a\n" + "#.\n" * 5000)
     with pytest.raises(InputError, match="line 4098: the card is over the limit"):
@@ -138,6 +138,34 @@ def test_an_endless_grid_is_refused_at_its_first_row_too_many(tmp_path):
 @pytest.mark.parametrize(("letters", "labels"), [("A, B, C", "ABC"), (".,;", ".,;")])
 def test_commas_between_letters_are_no_label(letters, labels):
     assert build_deck({"kind": "letters", "letters": letters}).labels.tolist() == list(labels)
+
+
+def test_a_letter_keeps_its_accents():
+    deck = build_deck({"kind": "letters", "letters": "q\u0303, q, e\u0301"})
+    assert deck.labels.tolist() == ["q\u0303", "q", "\u00e9"]
+    assert not np.array_equal(deck.images[0], deck.images[1])
+    with pytest.raises(InputError, match=r"no glyph.*U\+0071 U\+093F"):
+        build_deck({"kind": "letters", "letters": "q\u093f"})
+
+
+def test_a_bitmap_font_draws_its_own_dots(tmp_path):
+    glyphs = {"H": "88 88 88 F8 88 88 88", "T": "F8 20 20 20 20 20 20"}
+    lines = ["STARTFONT 2.1", "FONT dots", "SIZE 7 75 75", "FONTBOUNDINGBOX 5 7 0 0"]
+    lines += ["STARTPROPERTIES 5", "PIXEL_SIZE 7", "FONT_ASCENT 7", "FONT_DESCENT 0"]
+    lines += ['CHARSET_REGISTRY "ISO10646"', 'CHARSET_ENCODING "1"', "ENDPROPERTIES", "CHARS 3"]
+    for letter, rows in ({" ": "00 " * 7} | glyphs).items():
+        lines += [
+            f"STARTCHAR u{ord(letter)}",
+            f"ENCODING {ord(letter)}",
+            "SWIDTH 500 0",
+            "DWIDTH 6 0",
+        ]
+        lines += ["BBX 5 7 0 0", "BITMAP", *rows.split(), "ENDCHAR"]
+    (tmp_path / "dots.bdf").write_text("\n".join([*lines, "ENDFONT", ""]))
+    table = {"kind": "letters", "letters": "HT", "font": str(tmp_path / "dots.bdf")}
+    for card, rows in zip(build_deck(table).images, glyphs.values(), strict=True):
+        dots = np.unpackbits(np.frombuffer(bytes.fromhex(rows), np.uint8)).reshape(7, 8)[:, :5]
+        assert np.array_equal(card[3:17, 5:15], 255 * dots.repeat(2, 0).repeat(2, 1))
 
 
 def test_a_path_in_a_table_may_have_backslashes(tmp_path):

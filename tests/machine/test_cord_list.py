@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mark1 import InputError
-from mark1.machine.cord_list import read_cord_list
+from mark1.machine.cord_list import read_cord_list, write_cord_list
 from mark1.settings import load_scenario
 
 HEADER = "a_unit,s_unit,sign\n"
@@ -48,6 +48,16 @@ def test_the_same_cords_however_they_are_saved(text, tmp_path):
 def test_a_wrong_row_is_named(rows, words, tmp_path):
     with pytest.raises(InputError, match=words):
         read(tmp_path, HEADER + rows)
+
+
+def test_a_long_list_that_exports_imports(tmp_path):
+    keys = {"a_units.count": 1300, "plugboard.max_cords_per_s_unit": 1300}
+    cords = np.random.default_rng(0).choice(np.int8([-1, 1]), (1300, 400))
+    write_cord_list(cords, path := tmp_path / "cords.csv")
+    assert np.array_equal(read_cord_list(path, load_scenario(overrides=keys).settings), cords)
+    path.write_text(path.read_text() + "0,0,1")
+    with pytest.raises(InputError, match="line 520002: a second cord"):
+        read_cord_list(path, load_scenario(overrides=keys).settings)
 
 
 @given(st.lists(st.sampled_from([*'01-+,,;."e \n\u00b2\u0663', "1e400", "0,1,1\n"])).map("".join))

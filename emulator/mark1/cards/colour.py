@@ -7,24 +7,30 @@ from numpy.typing import NDArray
 
 from mark1.cards.resampling import Grey
 
+# For the luma, the strongest and the weakest primary, red, green and blue.
+PREFERENCES = np.array([[1.5], [1.25], [1.25], [1], [1], [1]])
+
 
 def as_grey(pictures: NDArray[Any]) -> Grey:
     """A new stack on the same scale, from one that may have a last axis of RGB or RGBA.
 
     A picture's grey is its luma, unless it has far more contrast in its strongest or its weakest
-    primary, as blue on black and yellow on white have.
+    primary, as blue on black and yellow on white have, or in one primary, as red on green has.
     """
     if pictures.ndim == 3:
         return pictures.astype(np.float32)
     red, green, blue, *alpha = np.moveaxis(pictures, 3, 0).astype(np.float32, order="C")
     luma = green + 0.299 * (red - green) + 0.114 * (blue - green)  # ITU-R 601
-    choices = np.array([luma, *(end(end(red, green), blue) for end in (np.maximum, np.minimum))])
+    ends = [end(end(red, green), blue) for end in (np.maximum, np.minimum)]
+    choices = np.array([luma, *ends, red, green, blue])
     if alpha:
         white = 1 if pictures.max() <= 1 else max(255, float(alpha[0].max()))
         for at in np.flatnonzero(alpha[0].min(axis=(1, 2)) < white):
             opacity = alpha[0][at] / white
             choices[:, at] += (1 - opacity) * (_backing(luma[at], opacity, white) - choices[:, at])
-    best = np.argmax(choices.std(axis=(2, 3)) * [[1.2], [1], [1]], axis=0)
+    best = np.argmax(
+        np.array([choice.std(axis=(1, 2)) for choice in choices]) * PREFERENCES, axis=0
+    )
     grey: Grey = choices[best, np.arange(len(best))]
     return grey
 

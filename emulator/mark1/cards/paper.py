@@ -1,6 +1,6 @@
 """Telling ink on paper from a bright figure, and lifting the ink off a photographed sheet."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,40 +8,64 @@ from numpy.typing import NDArray
 from mark1.cards.resampling import LEAST_CONTRAST, Grey, border
 
 PHOTO_PIXELS = 64  # Along the shorter side. A smaller picture has no room for a desk.
-SHADOW_PIXELS = 33  # In a smaller one, a grey patch is more likely part of the figure.
-FRAME_PIXELS = 20  # In a smaller one, so is a line round the edge.
+SHEET_PIXELS = 20  # In a smaller one, a grey patch or a line round the edge is part of the figure.
 DEEPEST_SHADOW = 0.4  # of the paper's brightness; what is darker is ink
 
 
-def grounds(pictures: Grey) -> tuple[Grey, NDArray[np.bool_]]:
-    """Each picture's ground, from -1 for a black card to 1 for paper, and whether it is plain.
+class Grounds(NamedTuple):
+    """For each picture. `paper` runs from -1 for a black card to 1 for paper; `plain` is sure.
 
-    The ground fills most of a picture, and its edge and corners inside any frame.
+    `if_cropped` is the same as -1, 0 or 1, supposing that the figure touches all four sides.
     """
+
+    paper: Grey
+    plain: NDArray[np.bool_]
+    if_cropped: Grey
+
+
+def grounds(pictures: Grey) -> Grounds:
+    """The ground is what fills most of a picture, and its edge and corners inside any frame."""
     low, high = (end(pictures, axis=(1, 2), keepdims=True) for end in (np.min, np.max))
-    tones = np.where(pictures > (low + high) / 2, np.float32(1), np.float32(-1))
-    inside = _inset(tones, min(tones.shape[1:]) // 16)
+    # Middle greys may be a shadow on paper or a glow on black, so they count for neither.
+    third = (high - low) / 3
+    tones = (pictures > high - third).astype(np.float32) - (pictures < low + third)
+    side = min(tones.shape[1:])
+    inside = _inset(tones, side // 16)
     whole, edge = tones.mean(axis=(1, 2)), border(inside).mean(axis=1)
     corners = inside[:, [0, 0, -1, -1], [0, -1, 0, -1]].mean(axis=1)
     has_figure = (high - low > LEAST_CONTRAST * high).ravel()
     paper = has_figure * (2 * whole + edge + corners) / 4
-    plain = has_figure & (abs(edge) > 0.9) & (np.sign(edge) * whole > 0.4)
-    if min(tones.shape[1:]) >= PHOTO_PIXELS:
+    rings = [border(_inset(tones, depth)).mean(axis=1) for depth in (0, side // 32)]
+    plain = has_figure & (abs(whole) > 0.4) & (np.sign(whole) * [*rings, edge] > 0.9).any(axis=0)
+    paper[plain] = np.sign(whole[plain])
+    if side >= PHOTO_PIXELS:
         # Uneven light or a desk can hide a photograph's ground, but not its strokes.
         for at in np.flatnonzero(has_figure & ~plain):
             picture = pictures[at] / high[at]
-            if _is_photo(picture) and (sign := _stroke_sign(without_desk(picture))):
+            if _is_photo(picture) and (sign := _stroke_sign(_without_desk(picture))):
                 paper[at], plain[at] = -sign, True
-    return paper, plain
+    sides = inside[:, 0], inside[:, -1], inside[..., 0], inside[..., -1]
+    dark, bright = (np.all([(s == tone).any(axis=1) for s in sides], axis=0) for tone in (-1, 1))
+    return Grounds(paper, plain, (side >= SHEET_PIXELS) * (abs(edge) < 0.9) * (1.0 * dark - bright))
 
 
-def ink_on(paper: Grey) -> Grey:
-    """One picture's ink as a bright figure, without the room's shadows and gradients."""
+def ink_on(papers: Grey, is_lit: bool) -> Grey:
+    """The ink as bright figures, without frames; and if `is_lit` by a room, without its shadows."""
+    side = min(papers.shape[1:])
+    if is_lit and side >= PHOTO_PIXELS:
+        papers = np.array([_without_desk(paper) for paper in papers])
+    figures = without_frames(1 - papers)
+    if is_lit and side >= SHEET_PIXELS:
+        # A shadow comes in from the edge.
+        for at in np.flatnonzero(np.ptp(border(figures), axis=1) > LEAST_CONTRAST):
+            figures[at] = _without_shadows(1 - figures[at])
+    return figures
+
+
+def _without_shadows(paper: Grey) -> Grey:
     side = min(paper.shape)
-    if side < SHADOW_PIXELS or np.ptp(border(paper)) < LEAST_CONTRAST:
-        return 1 - paper
     darkest, brightest = float(paper.min()), float(paper.max())
-    broad, narrow = _closed(paper, side // 4), _closed(paper, side // 24)
+    broad, narrow = _closed(paper, side // 4), _closed(paper, max(1, side // 24))
     lit = np.where(broad < DEEPEST_SHADOW * brightest, brightest, broad)
     # A narrower shadow differs from a broad stroke in being far paler than the ink.
     lit = np.where(narrow > darkest + DEEPEST_SHADOW * (brightest - darkest), narrow, lit)
@@ -53,7 +77,7 @@ def ink_on(paper: Grey) -> Grey:
 def without_frames(figures: Grey) -> Grey:
     """Bright figures, changed in place: where a line runs round the very edge, it is wiped out."""
     side = min(figures.shape[1:])
-    if side < FRAME_PIXELS:
+    if side < SHEET_PIXELS:
         return figures
     depth = side // 16
     ground = np.median(border(_inset(figures, depth)), axis=1)
@@ -62,15 +86,15 @@ def without_frames(figures: Grey) -> Grey:
         marked = figures[at] > level[at]
         shares = [border(_inset(marked, ring)).mean() for ring in range(depth + 1)]
         width = int(np.argmax(np.less(shares, 0.5)))
+        blurred = min(depth, width + side // 100)
         # With nothing inside it, or with strokes as bold as itself joined on, it is the figure.
-        is_apart = shares[-1] < 0.02 or width <= max(1, side // 50)
+        is_apart = shares[blurred] < 0.02 or width <= max(1, side // 50)
         if is_apart and _inset(marked, depth).any():
-            width += side // 100  # its blurred inner edge
-            figures[at] = np.pad(_inset(figures[at], width), width, mode="edge")
+            figures[at] = np.pad(_inset(figures[at], blurred), blurred, mode="edge")
     return figures
 
 
-def without_desk(picture: Grey) -> Grey:
+def _without_desk(picture: Grey) -> Grey:
     """A photograph of a sheet on a dark desk, with paper in place of the desk.
 
     Such a sheet differs from a bright figure in that its holes are pen strokes: long and thin.

@@ -12,6 +12,7 @@ Grey = NDArray[np.floating[Any]]  # 0 is the card and 1 the figure
 LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only raise its grain.
 # A stroke that straddles two cells must still take one of them past mid-grey.
 LEAST_STROKE_CELLS = 1.25
+FAINTEST_STROKE = 0.25  # of a cell, at the brightness of the figure
 # From a cell's cover to its shade. Blur takes up to 30% from a lone cell, and its relay pulls in a
 # little above mid-grey, so a cell that is half covered must be nearly white.
 SHADE_OF_COVER = (0, 0.4, 0.5, 1), (0, 0.4, 0.9, 1)
@@ -36,7 +37,7 @@ def fitted(pictures: Grey, shape: Shape, crop: bool) -> NDArray[np.uint8]:
         return as_bytes(pictures)
     else:
         cover = onto_cells(_stretched(pictures), shape)
-    return as_bytes(np.interp(cover, *SHADE_OF_COVER))
+    return as_bytes(np.interp(np.maximum(cover, _crests(cover) / 2), *SHADE_OF_COVER))
 
 
 def onto_cells(pictures: Grey, shape: Shape) -> Grey:
@@ -71,6 +72,17 @@ def onto_cells(pictures: Grey, shape: Shape) -> Grey:
         apart = _neighbours(solid, tuple(np.ndindex(3, 3))) == 0
         cells = np.maximum(cells, apart * np.minimum(LEAST_STROKE_CELLS * length, brightness))
     return cells
+
+
+def _crests(cover: Grey) -> NDArray[np.bool_]:
+    """The brightest cells across each stroke, which keep a faint or slanting one unbroken."""
+    crests = np.zeros(cover.shape, bool)
+    for cells, found in ((cover, crests), (cover.mT, crests.mT)):
+        padded = np.pad(cells, ((0, 0), (0, 0), (2, 2)))
+        beside = np.maximum(padded[..., 1:-3], padded[..., 3:-1])
+        beyond = np.maximum(padded[..., :-4], padded[..., 4:])
+        found |= (cells >= beside) & (cells > 1.5 * beyond)
+    return crests & (cover > FAINTEST_STROKE)
 
 
 def _neighbours(

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from mark1.cards.colour import as_grey
 from mark1.cards.deck import Deck, Shape, Treatment, UsualInk
-from mark1.cards.paper import SHADOW_PIXELS, grounds, ink_on, without_desk, without_frames
-from mark1.cards.resampling import Grey, fitted
+from mark1.cards.paper import grounds, ink_on, without_frames
+from mark1.cards.resampling import fitted
 
 FULL_SCALES = (1, 255, 65535)
 STRAY_RATIO = 1.3  # A lone pixel that is so much brighter than the rest does not set white.
 
 # What is noted of each picture before any card is made. `solid` is its third brightest pixel.
 SURVEY = np.dtype(
-    [(name, "f8") for name in ("darkest", "solid", "peak", "paper")]
+    [(name, "f8") for name in ("darkest", "solid", "peak", "paper", "if_cropped", "pixels")]
     + [(name, "?") for name in ("plain", "is_bytes", "fits")]
 )
 Survey = NDArray[np.void]
@@ -45,10 +45,16 @@ def treated(
         grey = as_grey(batch())
         these = slice(start, start := start + len(grey))
         grey /= whites[these, None, None].astype(np.float32)
-        if grey.shape[1:] == shape and black:
+        # Bright figures of the retina's size are cards already, and so are their stated negatives.
+        fits, dark = grey.shape[1:] == shape, turned[these]
+        if fits and black:
             grey = (grey - black / white) / (1 - black / white)
-        figures = _figures(np.clip(grey, 0, 1, out=grey), turned[these], shape)
-        cards[these] = fitted(figures, shape, treatment.crop)
+        np.clip(grey, 0, 1, out=grey)
+        if dark.any():
+            grey[dark] = ink_on(grey[dark], is_lit=not fits or treatment.ink == "auto")
+        if not fits and not dark.all():
+            grey[~dark] = without_frames(grey[~dark])
+        cards[these] = fitted(grey, shape, treatment.crop)
     found = replace(treatment, usual_ink=ink, usual_white_level=white, usual_black_level=black)
     return Deck(cards, labels, found, turned=turned)
 
@@ -59,8 +65,9 @@ def _survey(pictures: NDArray[Any], shape: Shape) -> Survey:
     pixels = grey.reshape(len(grey), -1)
     rank = max(0, pixels.shape[1] - 3)
     survey["darkest"], survey["peak"] = pixels.min(axis=1), pixels.max(axis=1)
+    survey["pixels"] = pixels.shape[1]
     survey["solid"] = np.partition(pixels, rank)[:, rank]
-    survey["paper"], survey["plain"] = grounds(grey)
+    survey["paper"], survey["plain"], survey["if_cropped"] = grounds(grey)
     survey["is_bytes"], survey["fits"] = pictures.dtype == np.uint8, grey.shape[1:] == shape
     return survey
 
@@ -73,10 +80,13 @@ def _turned(survey: Survey, treatment: Treatment) -> tuple[NDArray[np.bool_], Us
     on_paper, on_black = (survey["plain"] & (sign * survey["paper"] > 0) for sign in (1, -1))
     has_grounds = survey["plain"].mean() >= 0.5
     if ink == "auto":
+        paper = survey["paper"].mean()
+        # Pictures with no margins were cropped if their sizes differ, and else may have been.
+        is_cropped = not has_grounds and (np.ptp(survey["pixels"]) > 0 or abs(paper) < 0.3)
+        if is_cropped and abs(survey["if_cropped"].mean()) > 0.05:
+            paper = 0.3 * np.sign(survey["if_cropped"].mean())
         # Pictures of the retina's size may well be finished cards, so they need more evidence.
-        ink = (
-            "dark" if survey["paper"].mean() > (0.5 if survey["fits"].all() else 0.02) else "light"
-        )
+        ink = "dark" if paper > (0.5 if survey["fits"].all() else 0.02) else "light"
         if ink == "light" and (on_paper & (survey["fits"] | ~has_grounds)).any():
             return np.zeros(len(survey), bool), "unturned"
     elif max(on_paper.mean(), on_black.mean()) > 0.5:
@@ -105,17 +115,6 @@ def _black_level(survey: Survey, white: float, treatment: Treatment) -> float:
     if treatment.usual_black_level is not None and white == treatment.usual_white_level:
         return treatment.usual_black_level
     darkest = float(survey["darkest"].min())
-    is_pale = white / 4 < darkest < white and abs(survey["paper"].mean()) > 0.5
+    has_ground = survey["plain"].mean() >= 0.5 or survey["paper"].mean() > 0.5
+    is_pale = has_ground and white / 4 < darkest < white
     return darkest if is_pale and not treatment.white_level else 0
-
-
-def _figures(pictures: Grey, turned: NDArray[np.bool_], shape: Shape) -> Grey:
-    """Bright figures on black. A bright figure of the retina's size is a card already."""
-    if pictures.shape[1:] != shape:
-        pictures[~turned] = without_frames(pictures[~turned])
-    if pictures.shape[1:] == shape or min(pictures.shape[1:]) < SHADOW_PIXELS:
-        pictures[turned] = without_frames(1 - pictures[turned])
-        return pictures
-    for at in np.flatnonzero(turned):
-        pictures[at] = ink_on(1 - without_frames(1 - without_desk(pictures[at])[None])[0])
-    return pictures

@@ -63,8 +63,11 @@ class Sheet(Figure):
         """Draw, with a system font for each character that a text's own font lacks."""
         for text in self.findobj(Text):
             if not text.get_text().isascii():
-                families = [*text.get_fontfamily(), *map(_family_with, text.get_text())]
-                text.set_fontfamily([*dict.fromkeys(filter(None, families))])
+                own = font_manager.findfont(text.get_fontproperties())
+                others = (_family_with(character, own) for character in text.get_text())
+                text.set_fontfamily(
+                    [*dict.fromkeys([*text.get_fontfamily(), *filter(None, others)])]
+                )
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -72,14 +75,15 @@ class Sheet(Figure):
 
 
 @functools.cache
-def _family_with(character: str) -> str | None:
-    """A system font that has the character; None if the default has it, or no font does."""
-    default = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
-    if default.get_char_index(ord(character)) or not character.isprintable():
+def _family_with(character: str, own_path: str) -> str | None:
+    """Another family that has the character; None if the text's own font has it, or none does."""
+    own = font_manager.get_font(own_path)
+    if own.get_char_index(ord(character)) or not character.isprintable():
         return None
     for path in _system_fonts():
         with suppress(OSError, RuntimeError):  # Matplotlib cannot use bitmap fonts.
-            if (font := FT2Font(path)).get_char_index(ord(character)):
+            font = FT2Font(path)
+            if font.get_char_index(ord(character)) and font.family_name != own.family_name:
                 # Matplotlib's own list is as old as its cache.
                 font_manager.fontManager.addfont(path)
                 return font.family_name
