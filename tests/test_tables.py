@@ -54,7 +54,7 @@ def test_a_bad_table_gets_a_message_with_the_file_and_cause(tmp_path, text, mess
 
 def test_a_packed_file_is_held_to_the_limit_once_unpacked(tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"1,2\n" * 5000))
-    with pytest.raises(InputError, match="line 251: over the limit"):
+    with pytest.raises(InputError, match="over the limit"):
         list(filled_lines(tmp_path / "a.gz", 1000))
 
 

@@ -24,7 +24,7 @@ MAX_TITLE_ROWS = 50
 MAX_ROWS = 500_000
 MAX_LINES = 10_000_000
 MAX_LINE_CHARACTERS = 5_000_000
-BATCH_CHARACTERS = 1_000_000
+BATCH_CHARACTERS = 200_000
 
 _PADDING = SEPARATORS + '"\n\xa0\x1a'
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
@@ -147,15 +147,19 @@ def opened(path: Path, limit_bytes: int) -> Iterator[IO[bytes]]:
 def filled_lines(path: Path, limit_bytes: int) -> Iterator[Line]:
     """Each line that holds more than separators, read as it is needed."""
     with opened(path, limit_bytes) as data, io.TextIOWrapper(data, "utf-8-sig") as file:
-        for line, text in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-            limit_bytes -= len(text)
-            if len(text) == MAX_LINE_CHARACTERS or line > MAX_LINES or limit_bytes < 0:
+        line = 1
+        while block := file.read(BATCH_CHARACTERS):
+            block += (end := file.readline(MAX_LINE_CHARACTERS))
+            limit_bytes -= len(block)
+            if len(end) == MAX_LINE_CHARACTERS or line > MAX_LINES or limit_bytes < 0:
                 raise InputError(
-                    f"{path}, line {line}: over the limit of {MAX_LINES:,} lines, of "
-                    f"{MAX_LINE_CHARACTERS:,} characters in one, or of its size once unpacked."
+                    f"{path}: over the limit of {MAX_LINES:,} lines, of {MAX_LINE_CHARACTERS:,} "
+                    "characters in one, or of its size once unpacked. Is it the right file?"
                 )
-            if text.strip(_PADDING):
-                yield line, text.rstrip(SEPARATORS + "\n").lstrip("\ufeff")
+            texts = block.replace("\ufeff", "").split("\n")
+            trimmed = enumerate([text.rstrip(SEPARATORS) for text in texts], line)
+            yield from itertools.compress(trimmed, [text.strip(_PADDING) for text in texts])
+            line += len(texts) - 1
 
 
 def first_lines(lines: Iterator[Line]) -> list[Line]:

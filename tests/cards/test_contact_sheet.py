@@ -23,10 +23,10 @@ def test_a_label_is_drawn_in_a_system_font_that_has_it(monkeypatch):
     monkeypatch.setattr(style, "_system_fonts", lambda: [str(shipped_fonts()["STIXGeneralBol"])])
     style._family_with.cache_clear()
     with warnings.catch_warnings(action="error"):
-        figure = contact_sheet(Deck(DECK.images, np.array(["\U0001d4d0", "E"])))
+        figure = contact_sheet(Deck(DECK.images, np.array(["\U0001d400", "E"])))
         figure.savefig(io.BytesIO(), format="png")
     style._family_with.cache_clear()
-    label = next(text for text in figure.axes[0].texts if text.get_text() == "\U0001d4d0")
+    label = next(text for text in figure.axes[0].texts if text.get_text() == "\U0001d400")
     assert label.get_fontfamily()[-1] == "STIXGeneral"
 
 

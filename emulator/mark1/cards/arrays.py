@@ -141,7 +141,7 @@ def _stack(images: Any, shape: Shape, name: str) -> NDArray[Any]:
 def _working(pictures: NDArray[Any], is_signed: bool) -> NDArray[Any]:
     """The pictures with black at 0, and reduced as large image files are."""
     if is_signed:
-        pictures = (pictures + 1) / 2
+        pictures = (pictures + 1.0) / 2
     if max(pictures.shape[1:]) <= WORKING_PIXELS:
         return pictures
     from mark1.cards.image_files import reduced_array

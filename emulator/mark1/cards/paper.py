@@ -69,7 +69,9 @@ def _without_shadows(paper: Grey) -> Grey:
     lit = np.where(broad < DEEPEST_SHADOW * brightest, brightest, broad)
     # A narrower shadow differs from a broad stroke in being far paler than the ink.
     lit = np.where(narrow > darkest + DEEPEST_SHADOW * (brightest - darkest), narrow, lit)
-    ink = 1 - paper / lit
+    # Filling in takes the top of the grain, and not its middle.
+    grain = min(float(np.quantile((lit - paper)[::4, ::4], 0.3)), brightest / 10)
+    ink = np.maximum(1 - paper / (lit - grain), 0)
     # Ink on a shadow's edge may be set against either side's light, so the darkest ink is levelled.
     return np.clip(ink / 0.85, 0, ink.max()) if ink.any() else 1 - paper
 

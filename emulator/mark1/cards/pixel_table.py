@@ -99,15 +99,18 @@ def _table(path: Path) -> Table:
     return Table(path, separator, [f"column {at + 1}" for at in range(width)], body)
 
 
-def _numbers(cells: list[str]) -> NDArray[np.float32]:
+def _numbers(cells: list[str]) -> NDArray[Any]:
     """NaN for a cell that is no number."""
     mark = tables.decimal_mark(distinct := dict.fromkeys(cells))
     values = {cell: TRUTH.get(cell.lower(), tables.as_number(cell, mark)) for cell in distinct}
-    return _single(np.array([values[cell] for cell in cells]))
+    return _compact(np.array([values[cell] for cell in cells]))
 
 
-def _single(numbers: NDArray[np.float64]) -> NDArray[np.float32]:
-    return numbers.clip(-1e30, 1e30).astype(np.float32)
+def _compact(numbers: NDArray[np.float64]) -> NDArray[Any]:
+    """As bytes where they fit, and else as single floats."""
+    with np.errstate(invalid="ignore"):
+        small = numbers.astype(np.uint8)
+    return small if np.array_equal(small, numbers) else numbers.clip(-1e30, 1e30).astype(np.float32)
 
 
 def _stated(table: Table, wanted: str, key: str) -> int:
@@ -155,8 +158,7 @@ def _read(
         check_count(len(lines), shape, str(table.path))
         if len(lines) * len(columns) > MAX_PIXELS:
             raise InputError(f"{table.path}: over the limit of {MAX_PIXELS:,} pixels. Use fewer.")
-        small = rows.numbers.clip(0, 255).astype(np.uint8)
-        blocks.append(small if np.array_equal(small, rows.numbers) else _single(rows.numbers))
+        blocks.append(_compact(rows.numbers))
         cells.append(rows.texts)
     check_count(len(lines), shape, str(table.path))
     return lines, np.concatenate(blocks), np.concatenate(cells).T.tolist()

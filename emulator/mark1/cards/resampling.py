@@ -12,7 +12,7 @@ Grey = NDArray[np.floating[Any]]  # 0 is the card and 1 the figure
 LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only raise its grain.
 # A stroke that straddles two cells must still take one of them past mid-grey.
 LEAST_STROKE_CELLS = 1.25
-FAINTEST_STROKE = 0.25  # of a cell, at the brightness of the figure
+FAINTEST_STROKE = 0.2  # how far a stroke must stand above the cells to either side
 # From a cell's cover to its shade. Blur takes up to 30% from a lone cell, and its relay pulls in a
 # little above mid-grey, so a cell that is half covered must be nearly white.
 SHADE_OF_COVER = (0, 0.4, 0.5, 1), (0, 0.4, 0.9, 1)
@@ -81,8 +81,8 @@ def _crests(cover: Grey) -> NDArray[np.bool_]:
         padded = np.pad(cells, ((0, 0), (0, 0), (2, 2)))
         beside = np.maximum(padded[..., 1:-3], padded[..., 3:-1])
         beyond = np.maximum(padded[..., :-4], padded[..., 4:])
-        found |= (cells >= beside) & (cells > 1.5 * beyond)
-    return crests & (cover > FAINTEST_STROKE)
+        found |= (cells >= beside) & (cells > beyond + FAINTEST_STROKE)
+    return crests
 
 
 def _neighbours(

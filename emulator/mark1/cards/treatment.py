@@ -62,11 +62,9 @@ def treated(
 def _survey(pictures: NDArray[Any], shape: Shape) -> Survey:
     grey = as_grey(pictures)
     survey = np.empty(len(grey), SURVEY)
-    pixels = grey.reshape(len(grey), -1)
-    rank = max(0, pixels.shape[1] - 3)
-    survey["darkest"], survey["peak"] = pixels.min(axis=1), pixels.max(axis=1)
+    pixels = np.sort(grey.reshape(len(grey), -1))
+    survey["darkest"], survey["solid"], survey["peak"] = pixels.take([0, -3, -1], 1, mode="wrap").T
     survey["pixels"] = pixels.shape[1]
-    survey["solid"] = np.partition(pixels, rank)[:, rank]
     survey["paper"], survey["plain"], survey["if_cropped"] = grounds(grey)
     survey["is_bytes"], survey["fits"] = pictures.dtype == np.uint8, grey.shape[1:] == shape
     return survey

@@ -23,8 +23,12 @@ def cord_rows(cords: Cords) -> NDArray[np.intp]:
 
 
 def write_cord_list(cords: Cords, path: Path) -> None:
-    with written_whole(path) as scratch:
-        np.savetxt(scratch, cord_rows(cords), "%d", ",", header=",".join(COLUMNS), comments="")
+    rows = cord_rows(cords)
+    with written_whole(path) as scratch, scratch.open("w") as file:
+        print(*COLUMNS, sep=",", file=file)
+        # Far faster than numpy.savetxt, which formats a row at a time.
+        for part in np.array_split(rows, 1 + len(rows) // 100_000):
+            file.write("%d,%d,%d\n" * len(part) % tuple(part.ravel().tolist()))
 
 
 def read_cord_list(path: Path, settings: Settings) -> Cords:
