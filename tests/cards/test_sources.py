@@ -103,7 +103,7 @@ def test_testing_at_every_position_shows_each_position_once():
         ((CARDS * 0, LABELS), "every card is blank, as no picture has a figure"),
         (
             {"images": CARDS // 16, "labels": LABELS, "white_level": 255},
-            "blank.*white_level of 255",
+            "blank.*white, 255. Set cards.white_level",
         ),
         ((CARDS[[0, 0, 0, 0]], LABELS), "all cards are alike"),
         ({"images": CARDS}, "no labels"),

@@ -86,6 +86,11 @@ def test_one_white_serves_the_deck_and_a_hot_pixel_does_not_set_it():
     assert np.array_equal(later.images, deck.images[1:2])
 
 
+def test_bytes_are_not_read_on_a_deeper_decks_scale():
+    deep, plain = painted(1000, 0, dtype=np.uint16), painted(255, 0)
+    assert np.array_equal(build_decks((deep, LABELS), (plain, LABELS))[1].images, plain)
+
+
 def test_one_folder_may_hold_two_depths(tmp_path):
     pictures = [*painted(255, 0)[:3], *painted(65535, 0, dtype=np.uint16)[3:]]
     assert np.array_equal(build_deck(folder_of(pictures, LABELS, tmp_path)).images, LETTERS.images)

@@ -91,8 +91,8 @@ def test_a_memorised_deck_is_told_from_a_learned_task():
 
 def test_a_sampled_deck_says_so_and_keeps_its_card_numbers(monkeypatch):
     monkeypatch.setattr(diagnosis, "MOST_SIGNALS", 512 * 20)
-    images, _ = random_cards(1)
-    found = mark1.diagnose(cards=(np.repeat(images, 90, axis=0), np.arange(90) // 45))
+    images, _ = random_cards(2)
+    found = mark1.diagnose(cards=(np.repeat(images, [89, 1], axis=0), np.arange(90) // 45))
     assert "a sample of 20 cards" in str(found)
     assert [card // 45 for card in found.units[0].found.conflict] == [0, 1]
 

@@ -41,15 +41,12 @@ def are_grids(head: list[Line], shape: Shape) -> bool:
     if not texts or any(map(_LABEL.fullmatch, texts)):
         return bool(texts)
     cells = texts[-1].split()
-    if {*cells} <= {"0", "1"}:
+    width, row = len(cells), "".join(cells)
+    if width in (1, len(row)) and not row.translate(_CELLS).strip("#."):
         # Spaced 0s and 1s are a table if the rows are long enough to be pictures.
-        width = len(cells)
-        return (
-            width <= 10 or width == len(texts) or not (width > 36 or is_picture(width - 1, shape))
-        )
-    return len(cells) in (1, len("".join(cells))) and not "".join(cells).translate(_CELLS).strip(
-        "#."
-    )
+        is_long = width > 36 or (width > 10 and is_picture(width - 1, shape))
+        return width == len(texts) or not (is_long and row.isdecimal())
+    return False
 
 
 def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
@@ -74,9 +71,8 @@ def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     cards = np.empty((len(images), *shape), np.uint8)
     size = max(1, BATCH_PIXELS // max(images[0].size, cards[0].size))
     for at in range(0, len(cards), size):
-        cards[at : at + size] = fitted(
-            np.float32(1) * images[at : at + size], shape, treatment.crop
-        )
+        figures = images[at : at + size].astype(np.float32)
+        cards[at : at + size] = fitted(figures, shape, treatment.crop)
     return finished_deck(cards, labels, shape, Treatment(crop=treatment.crop), str(path))
 
 

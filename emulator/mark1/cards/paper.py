@@ -68,7 +68,8 @@ def _without_shadows(paper: Grey) -> Grey:
     broad, narrow = _closed(paper, side // 4), _closed(paper, max(1, side // 24))
     lit = np.where(broad < DEEPEST_SHADOW * brightest, brightest, broad)
     # A narrower shadow differs from a broad stroke in being far paler than the ink.
-    lit = np.where(narrow > darkest + DEEPEST_SHADOW * (brightest - darkest), narrow, lit)
+    is_light = narrow > darkest + DEEPEST_SHADOW * (brightest - darkest)
+    lit = np.where(is_light | (narrow > 0.85 * lit), narrow, lit)
     # Filling in takes the top of the grain, and not its middle.
     grain = min(float(np.quantile((lit - paper)[::4, ::4], 0.3)), brightest / 10)
     ink = np.maximum(1 - paper / (lit - grain), 0)

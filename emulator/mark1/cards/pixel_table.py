@@ -50,10 +50,8 @@ def read_pixel_table(
         lines, pixels, _ = _read(table, columns, [], shape)
         square = math.isqrt(len(columns)) ** 2
         if not is_picture(len(columns), shape) and _is_one_hot(pixels[:, square:]):
-            labels, pixels = (
-                pixels[:, square:].argmax(axis=1).astype(str).tolist(),
-                pixels[:, :square],
-            )
+            pixels, marks = np.hsplit(pixels, [square])
+            labels = marks.argmax(axis=1).astype(str).tolist()
     else:
         lines, pixels, (labels,) = _read(table, columns, [label], shape)
     if not is_picture(pixels.shape[1], shape):

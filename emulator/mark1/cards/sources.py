@@ -136,10 +136,10 @@ def _check_teachable(deck: Deck, request: _Request) -> None:
     if not deck.source:
         return
     if deck.images.max() < MID_GREY:
-        stated = deck.treatment.white_level
+        white = deck.treatment.usual_white_level or 255
         cause = (
-            f"no pixel is half way to the white_level of {stated:g}. Correct that key, or remove it"
-            if stated and deck.images.any()
+            f"no figure is half way to white, {white:g}. Set {request.table}.white_level lower"
+            if deck.images.any()
             else "no picture has a figure that stands out from its ground. Check the pictures"
         )
         raise InputError(f"{name}: every card is blank, as {cause}.")
@@ -219,13 +219,13 @@ def _own_pictures(source: CardSource, request: _Request, treatment: Treatment) -
         column = None if own.label_column is None else str(own.label_column)
         deck = read_deck(path, shape, treatment, column, f"{request.table}.label_column")
         return replace(deck, source=str(path))
-    if not isinstance(given := own.images, Deck):
-        deck = deck_from_arrays(own.images, own.labels, shape, treatment, name)
-    elif stated:
-        deck = deck_from_arrays(given.images, given.labels, shape, treatment, name)
-    else:
-        deck = finished_deck(given.images, given.labels, shape, given.treatment, name)
-    return replace(deck, source=name)
+    images, labels = own.images, own.labels
+    if isinstance(given := images, Deck):
+        images, labels = given.images, given.labels
+        if not stated:
+            deck = finished_deck(images, labels, shape, given.treatment, name)
+            return replace(deck, source=given.source, turned=given.turned)
+    return replace(deck_from_arrays(images, labels, shape, treatment, name), source=name)
 
 
 def _drawn(table: Mapping[str, Any], request: _Request, training: Deck | None) -> Deck:

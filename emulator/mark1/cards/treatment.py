@@ -98,8 +98,9 @@ def _white_level(survey: Survey, treatment: Treatment) -> float:
     stray = peaks > STRAY_RATIO * solid
     # Where most pictures have such pixels, they are the figures.
     peak = float(peaks.max() if stray.mean() > 0.5 else max(solid, peaks[~stray].max()))
-    stated, usual = treatment.white_level, treatment.usual_white_level
-    if stated and peak <= stated * 1.001 and (stated <= 255 or not survey["is_bytes"][0]):
+    most = 255 if survey["is_bytes"][0] else np.inf
+    stated, usual = treatment.white_level, min(most, treatment.usual_white_level or 0)
+    if stated and peak <= stated * 1.001 and stated <= most:
         return stated
     # Later pictures may be dimmer than the training deck's, unless they are on another scale.
     for level, bright in ((usual, peak), (usual, solid), (1, peak)) if usual else ():
