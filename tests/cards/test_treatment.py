@@ -91,6 +91,12 @@ def test_bytes_are_not_read_on_a_deeper_decks_scale():
     assert np.array_equal(build_decks((deep, LABELS), (plain, LABELS))[1].images, plain)
 
 
+def test_a_folder_too_large_to_keep_gives_the_same_cards(tmp_path, monkeypatch):
+    monkeypatch.setattr("mark1.cards.folders.KEPT_BYTES", 1000)
+    folder = folder_of(painted(0, 255), LABELS, tmp_path)
+    assert np.array_equal(build_deck(folder).images, LETTERS.images)
+
+
 def test_one_folder_may_hold_two_depths(tmp_path):
     pictures = [*painted(255, 0)[:3], *painted(65535, 0, dtype=np.uint16)[3:]]
     assert np.array_equal(build_deck(folder_of(pictures, LABELS, tmp_path)).images, LETTERS.images)

@@ -56,9 +56,8 @@ def deck_from_arrays(
     limit = f"{most:g}, the white_level" if treatment.white_level else most
     check(-is_signed, most, f"Pixels must be numbers from 0 to {limit}, or else from -1 to 1")
 
-    size = max(1, BATCH_PIXELS // max(stack[0].size, shape[0] * shape[1]))
-    starts = range(0, len(stack), size)
-    batches = [partial(_working, stack[start : start + size], is_signed) for start in starts]
+    parts = in_batches(len(stack), stack[0].size, shape)
+    batches = [partial(_working, stack[part], is_signed) for part in parts]
     deck = treated(batches, names, shape, treatment)
     if place and (white := deck.treatment.usual_white_level):
         remedy = f"The rest of the deck stops at {white:g}. Correct it, or state cards.white_level"
@@ -70,6 +69,12 @@ def finished_deck(images: Any, labels: Any, shape: Shape, treatment: Treatment, 
     """Cards that `treatment` has already made: at most they are fitted to another retina."""
     deck = deck_from_arrays(images, labels, shape, Treatment("light", 255), name)
     return replace(deck, treatment=treatment)
+
+
+def in_batches(count: int, pixels: int, shape: Shape) -> list[slice]:
+    """Slices of `count` pictures of so many `pixels`, few enough to work on in little memory."""
+    size = max(1, BATCH_PIXELS // max(pixels, shape[0] * shape[1]))
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def is_picture(pixels: int, shape: Shape) -> bool:

@@ -2,16 +2,16 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import compress
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.cards.arrays import label_texts
+from mark1.cards.arrays import in_batches, label_texts
 from mark1.cards.deck import NO_LABEL, UNSTATED, Deck, Shape, Treatment, check_count
 from mark1.cards.grids import read_grids
 from mark1.cards.treatment import treated
@@ -19,7 +19,7 @@ from mark1.errors import InputError
 from mark1.files import check_size
 
 MAX_BYTES = 250_000_000
-KEPT_BYTES = 100_000_000  # of decoded pictures; the rest are decoded again to make their cards
+KEPT_BYTES = 50_000_000  # of decoded pictures; the rest are decoded again to make their cards
 IMAGE = re.compile(r".*\.(png|jpe?g|jfif|bmp|gif|tiff?|webp|p[bgpn]m|hei[cf]|avif)", re.IGNORECASE)
 NOT_CARDS = re.compile(
     r"\.(?!.*\.(png|jpe?g)$).*|\._.*|__macosx|@eadir|icon\r|readme|licen[cs]e|.*zone\.identifier"
@@ -84,17 +84,21 @@ def _read_images(paths: Sequence[Path], shape: Shape, treatment: Treatment) -> D
 
     for path in paths:
         check_size(path, MAX_BYTES)
-    kept: dict[Path, NDArray[Any]] = {}
-
-    def load(path: Path) -> NDArray[Any]:
-        if path in kept:
-            return kept[path]
-        picture = decoded(path, str(path))[None]
-        if picture.nbytes * len(paths) < KEPT_BYTES:
-            kept[path] = picture
-        return picture
-
-    batches = [partial(load, path) for path in paths]
+    kept: list[NDArray[Any]] = []
+    room = KEPT_BYTES
+    while room > 0 and len(kept) < len(paths):
+        kept.append(decoded(path := paths[len(kept)], str(path)))
+        room -= kept[-1].nbytes
+    batches: list[Callable[[], NDArray[Any]]] = []
+    # Like pictures are treated together, which is several times as fast.
+    for _, group in groupby(kept, lambda picture: (picture.shape, picture.dtype)):
+        like = list(group)
+        batches += [
+            partial(np.array, like[part]) for part in in_batches(len(like), like[0].size, shape)
+        ]
+    batches += [
+        partial(lambda path: decoded(path, str(path))[None], path) for path in paths[len(kept) :]
+    ]
     return treated(batches, np.full(len(paths), NO_LABEL), shape, treatment)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mark1.cards.arrays import BATCH_PIXELS, MAX_SIDE_PIXELS, finished_deck, is_picture
+from mark1.cards.arrays import MAX_SIDE_PIXELS, finished_deck, in_batches, is_picture
 from mark1.cards.deck import Deck, Shape, Treatment, check_count
 from mark1.cards.resampling import fitted
 from mark1.errors import InputError, brief
@@ -69,10 +69,8 @@ def read_grids(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     labels = None if first.label is None else [grid.label for grid in grids]
     # A grid says for itself which cells are the figure.
     cards = np.empty((len(images), *shape), np.uint8)
-    size = max(1, BATCH_PIXELS // max(images[0].size, cards[0].size))
-    for at in range(0, len(cards), size):
-        figures = images[at : at + size].astype(np.float32)
-        cards[at : at + size] = fitted(figures, shape, treatment.crop)
+    for part in in_batches(len(images), images[0].size, shape):
+        cards[part] = fitted(images[part].astype(np.float32), shape, treatment.crop)
     return finished_deck(cards, labels, shape, Treatment(crop=treatment.crop), str(path))
 
 
