@@ -57,13 +57,12 @@ class Table:
     ) -> Iterator[Rows]:
         """`columns` as finite numbers, for which lower-case `words` may stand; `texts` as text."""
         is_number = np.isin(range(len(self.names)), columns)
-        runs = [("f8" if kind else "O", len([*run])) for kind, run in itertools.groupby(is_number)]
-        record = np.dtype([(f"{at}", kind, (size,)) for at, (kind, size) in enumerate(runs)])
+        runs = [(kind, len([*run])) for kind, run in itertools.groupby(is_number.tolist())]
         among_numbers = is_number.cumsum()[[*columns]] - 1
         among_texts = (~is_number).cumsum()[[*texts]] - 1
         mark = None
         while batch := _batch(self.body):
-            if mark != "," and (rows := self._plain(batch, record)):
+            if mark != "," and (rows := self._plain(batch, runs)):
                 yield Rows(rows.lines, rows.numbers[:, among_numbers], rows.texts[:, among_texts])
                 continue
             lines, cells = self._cells(batch, max(columns) + 1)
@@ -83,17 +82,22 @@ class Table:
                 raise InputError(f"{self.place(lines[row])}: {name} = {brief(cell)}{fault}")
             yield Rows(lines, numbers, cells[:, [*texts]])
 
-    def _plain(self, batch: list[Line], record: np.dtype[np.void]) -> Rows | None:
-        """Every column by NumPy's fast reader, or None if the rows need reading cell by cell."""
+    def _plain(self, batch: list[Line], runs: list[tuple[bool, int]]) -> Rows | None:
+        """Every column by NumPy's fast reader, or None if the rows need reading cell by cell.
+
+        `runs` counts off the columns, as numbers or not.
+        """
         lines, texts = zip(*batch, strict=True)
-        with suppress(ValueError):
-            separator = self.separator.strip(" ") or None
-            rows = np.loadtxt(texts, record, None, separator, ndmin=1, quotechar='"')
-            fields = [rows[name] for name in record.names or ()]
-            numbers = np.hstack([field for field in fields if field.dtype == float])
-            others = [field for field in fields if field.dtype != float] or [numbers[:, :0]]
-            if len(rows) == len(batch) and np.isfinite(numbers).all():
-                return Rows(lines, numbers, np.frompyfunc(str.strip, 2, 1)(np.hstack(others), ' "'))
+        separator = self.separator.strip(" ") or None
+        for kind in ("i4", "f8"):  # Whole numbers parse much faster.
+            record = np.dtype([("", kind if is_number else "O", (n,)) for is_number, n in runs])
+            with suppress(ValueError):
+                rows = np.loadtxt(texts, record, None, separator, ndmin=1, quotechar='"')
+                fields = [rows[name] for name in record.names or ()]
+                numbers = np.hstack([field for field in fields if field.dtype == kind], dtype=float)
+                others = np.hstack([f for f in fields if f.dtype != kind] or [numbers[:, :0]])
+                if len(rows) == len(batch) and np.isfinite(numbers).all():
+                    return Rows(lines, numbers, np.frompyfunc(str.strip, 2, 1)(others, ' "'))
         return None
 
     def _cells(self, batch: list[Line], needed: int) -> tuple[list[int], NDArray[Any]]:
