@@ -78,7 +78,7 @@ def test_a_runs_own_laws_are_not_dropped(tmp_path):
     for model in (None, "mark1"):
         with pytest.raises(mark1.InputError, match="laws of your own"):
             mark1.run("e-vs-x", model=model, overrides={"start_from": tmp_path})
-    assert prepare("e-vs-x", overrides={"start_from": tmp_path}, has_laws=True)[0].start
+    assert prepare("e-vs-x", overrides={"start_from": tmp_path}, brings=["laws"])[0].start
 
 
 def test_a_cord_list_goes_with_the_pots_to_another_model(trained, tmp_path):

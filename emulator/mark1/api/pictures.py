@@ -14,7 +14,7 @@ from mark1.cards.arrays import deck_from_arrays, is_picture
 from mark1.cards.deck import Shape
 from mark1.cards.deck_files import Pictures
 from mark1.errors import InputError
-from mark1.files import check_output
+from mark1.files import check_output, guarding_inputs
 from mark1.machine.cord_list import cord_rows, write_cord_list
 from mark1.runs import Outcome, build_machine, prepare
 from mark1.settings import Name
@@ -40,16 +40,13 @@ def classify(
     """
     if not isinstance(run, Outcome):
         folder = RunFolder.open(run)
-        if "laws" in folder.custom:
-            raise InputError(
-                f"{folder.path}: the run used your own laws, which a run folder cannot hold. "
-                "From Python, pass the result of mark1.run to mark1.classify."
-            )
+        folder.check_whole()
         run = folder.results(Outcome)
     shape, treatment = run.setup.settings.shape, last_deck(run).treatment
     return show_pictures(run, *_as_cards(pictures, labels, shape, treatment))
 
 
+@guarding_inputs()
 def contact_sheet(
     scenario: Name | None = None,
     *,

@@ -15,7 +15,7 @@ from mark1.cards.idx import is_idx, read_idx
 from mark1.cards.npz import read_npz, write_npz
 from mark1.cards.pixel_table import MAX_BYTES, read_pixel_table
 from mark1.errors import InputError
-from mark1.files import written_whole
+from mark1.files import check_output, written_whole
 from mark1.tables import filled_lines, first_lines, opened
 
 IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*")
@@ -97,7 +97,7 @@ def write_deck(deck: Deck, path: str | Path) -> None:
     if path.suffix.lower() not in (".npz", ".txt"):
         raise InputError(f"{path}: a deck is written as .npz or .txt. Change the ending.")
     try:
-        with written_whole(path) as scratch:
+        with written_whole(check_output(path)) as scratch:
             if path.suffix.lower() == ".npz":
                 write_npz(deck, scratch)
             else:

@@ -76,5 +76,6 @@ def blank_deck(labels: list[str], count: int, shape: Shape) -> Deck:
 def check_fit(key: str, value: int, most: int, shape: Shape) -> None:
     if value > most:
         raise InputError(
-            f"{key} = {value}: it should be at most {most} to fit {shape[0]} x {shape[1]} cells."
+            f"{key} = {value}: it should be at most {most} to fit {shape[0]} x {shape[1]} cells "
+            "(cells.rows x cells.columns)."
         )

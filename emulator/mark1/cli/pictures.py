@@ -1,6 +1,5 @@
 """`mark1 cards`, `mark1 classify` and `mark1 cords`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +17,7 @@ from mark1.cli.options import (
     overrides,
     print_json,
 )
+from mark1.shell import command
 
 
 def cards(
@@ -55,5 +55,5 @@ def cords(
 ) -> None:
     """Export a run's plugboard as a cord list."""
     count = len(mark1.cords(run_dir, out))
-    advice = f"To plug them: --set {shlex.quote(f'plugboard.cord_list={out}')}"
+    advice = f"To plug them: {command('--set', f'plugboard.cord_list={out}')}"
     print(f"{count:,} cords are in {out}. {advice}")

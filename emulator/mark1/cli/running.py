@@ -18,6 +18,7 @@ from mark1.cli.options import (
     overrides,
     print_json,
 )
+from mark1.shell import command
 
 if TYPE_CHECKING:
     from mark1.api.result import Result
@@ -74,5 +75,5 @@ def print_result(result: "Result", as_json: bool) -> None:
         if result.folder and (result.folder / "probes.png").exists():
             print(
                 f"Its probes are drawn in probes.png. For the numbers: "
-                f"mark1 trace {result.folder} --out probes.csv"
+                f"{command('mark1', 'trace', result.folder, '--out', 'probes.csv')}"
             )

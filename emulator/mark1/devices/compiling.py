@@ -25,6 +25,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Another install may share the cache, so code from other sources is kept until it is this old.
 KEEP_UNUSED_S = 30 * 86400
 
+# An index that cannot be negative spares a compiled loop a test, so that it can be vectorised.
+unsigned = cast(Callable[[Any], int], np.uint64)
+
 _LAWS: dict[str, Callable[..., Any]] = {}
 # What compiled loops may call, each with its options for Numba.
 _OPTIONS: dict[Callable[..., Any], dict[str, Any]] = {}
@@ -78,7 +81,7 @@ class Laws:
     def compiled(self, loop: F) -> F:
         """`loop` as machine code."""
         linked = self(loop)
-        return _compile(linked, is_ours=linked is loop)
+        return cast(F, _compile(linked, is_ours=linked is loop))
 
 
 def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -96,10 +99,10 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     fresh = FunctionType(
         function.__code__, dict(function.__globals__), closure=function.__closure__
     )
+    if numba.config.DISABLE_JIT:
+        return fresh
     try:
         compiled = numba.njit((numba.float64,) * len(wanted))(fresh)
-        if compiled is fresh:  # NUMBA_DISABLE_JIT
-            return fresh
     except (numba.core.errors.NumbaError, numba.core.errors.UnsupportedBytecodeError):
         raise InputError(
             f"laws: {name} cannot be compiled. Keep it to arithmetic on its arguments, "

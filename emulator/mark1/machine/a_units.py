@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.arrays import Floats, Indices
-from mark1.devices.compiling import in_loops
+from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.threshold import is_high
 from mark1.machine import rows as at
 from mark1.machine.bank import Frame
@@ -146,9 +146,9 @@ def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) 
         change = int(end[S + ON, cell] - kept * start[S + ON, cell])
         if change:
             for cord in range(
-                np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])
+                unsigned(cords[FIRST_CORD, cell]), unsigned(cords[FIRST_CORD, cell + 1])
             ):
-                cords[TOTAL, np.uint64(cords[CORD_UNIT, cord])] += change * cords[QUANTA, cord]
+                cords[TOTAL, unsigned(cords[CORD_UNIT, cord])] += change * cords[QUANTA, cord]
     for unit in range(count):
         end[SUM, unit] = kept * start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
 
@@ -163,7 +163,7 @@ def settle_a_units(
     """
     moving = doubtful = 0
     for unit in range(count):
-        volts = end[SUM, unit] + noise[np.uint64(noise_at + unit)]
+        volts = end[SUM, unit] + noise[unsigned(noise_at + unit)]
         off, on = parts[A + OFF_LEVEL, unit], parts[A + ON_LEVEL, unit]
         was_high, was_on = start[A + HIGH, unit], start[A + ON, unit]
         high = 1.0 * is_high(was_high > 0, volts, off, on)
@@ -199,19 +199,19 @@ def flip_a_units(
         cords[TOTAL, unit], end[SCRATCH, unit], end[MORE_SCRATCH, unit] = 0, -np.inf, np.inf
     last_edge, queued, time = count, count, 0.0
     for place in range(len(units)):
-        unit = np.uint64(units[place])
-        offset = start[SUM, unit] + noise[np.uint64(noise_at) + unit]
+        unit = unsigned(units[place])
+        offset = start[SUM, unit] + noise[unsigned(noise_at) + unit]
         end[OFF_QUANTA, unit] = off = (parts[A + OFF_LEVEL, unit] - offset) / QUANTUM_VOLTS
         end[ON_QUANTA, unit] = on = (parts[A + ON_LEVEL, unit] - offset) / QUANTUM_VOLTS
         end[SCRATCH, unit] = least = off if start[A + HIGH, unit] else -np.inf
         end[MORE_SCRATCH, unit] = most = np.inf if start[A + HIGH, unit] else on
-        listed[np.uint64(queued), UNIT] = units[place]
+        listed[unsigned(queued), UNIT] = units[place]
         queued += (least >= 0) | (most < 0)
     for index in range(edge, last_edge + 1):
         # Cords that change at one instant all count before any stage responds.
         if index == last_edge or listed[index, TIME] > time:
             for place in range(count, queued):
-                unit = np.uint64(int(listed[np.uint64(place), UNIT]))
+                unit = unsigned(int(listed[unsigned(place), UNIT]))
                 rises = cords[TOTAL, unit] > end[MORE_SCRATCH, unit]
                 if rises | (cords[TOTAL, unit] <= end[SCRATCH, unit]):
                     end[SCRATCH, unit] = end[OFF_QUANTA, unit] if rises else -np.inf
@@ -225,13 +225,13 @@ def flip_a_units(
                 int(listed[index, CHANGE]),
             )
             for cord in range(
-                np.uint64(cords[FIRST_CORD, cell]), np.uint64(cords[FIRST_CORD, cell + 1])
+                unsigned(cords[FIRST_CORD, cell]), unsigned(cords[FIRST_CORD, cell + 1])
             ):
-                listed[np.uint64(queued), UNIT] = fed = cords[CORD_UNIT, cord]
-                unit = np.uint64(fed)
+                listed[unsigned(queued), UNIT] = fed = cords[CORD_UNIT, cord]
+                unit = unsigned(fed)
                 cords[TOTAL, unit] = total = cords[TOTAL, unit] + change * cords[QUANTA, cord]
                 queued += (total <= end[SCRATCH, unit]) | (total > end[MORE_SCRATCH, unit])
     for place in range(len(units)):
-        unit = np.uint64(units[place])
+        unit = unsigned(units[place])
         end[SUM, unit] = start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
     return count

@@ -10,7 +10,7 @@ import numpy as np
 
 from mark1.arrays import Floats, Picture
 from mark1.clock import ticks
-from mark1.devices.compiling import in_loops
+from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.optics import falloff, image_lux, lamp_output, spill
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
@@ -68,7 +68,7 @@ def expose(
     for row in range(len(picture)):
         for column in range(columns):
             total += picture[row, column]
-            end[SHADE, np.uint64(row * columns + column)] = picture[row, column]
+            end[SHADE, unsigned(row * columns + column)] = picture[row, column]
     for cell in range(count):
         end[SCRATCH, cell] = end[LUX, cell] = 0.0
 
@@ -83,8 +83,7 @@ def expose(
             first = offset if offset > 0 else 0
             least, most = (0.0, np.inf) if axis else (1.0 * by, 1.0 * (columns + by))
             for step in range(count - abs(offset)):
-                # Unsigned indices spare the test for negative ones, so the loop is vectorised.
-                cell, origin = np.uint64(first + step), np.uint64(first + step - offset)
+                cell, origin = unsigned(first + step), unsigned(first + step - offset)
                 in_row = (parts[COLUMN, cell] >= least) & (parts[COLUMN, cell] < most)
                 end[target, cell] += (share if in_row else 0.0) * end[source, origin]
 

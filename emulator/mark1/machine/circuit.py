@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mark1.arrays import Floats, Indices, Picture, State
-from mark1.devices.compiling import in_loops
+from mark1.devices.compiling import in_loops, unsigned
 from mark1.machine import rows as at
 from mark1.machine.a_units import AUnits, Cords, flip_a_units, settle_a_units, sum_cords
 from mark1.machine.bank import Bank, Build, Frame
@@ -204,9 +204,9 @@ def sort_by_time(listed: Floats, first: int, last: int) -> None:
         for index in range(first + gap, last):
             time, unit, change = listed[index, TIME], listed[index, 1], listed[index, 2]
             place = index
-            while place >= first + gap and listed[np.uint64(place - gap), TIME] > time:
+            while place >= first + gap and listed[unsigned(place - gap), TIME] > time:
                 for column in range(3):
-                    listed[np.uint64(place), column] = listed[np.uint64(place - gap), column]
+                    listed[unsigned(place), column] = listed[unsigned(place - gap), column]
                 place -= gap
             listed[place, TIME], listed[place, 1], listed[place, 2] = time, unit, change
         gap //= 3

@@ -44,6 +44,10 @@ class Machine:
     every stretch as an input ends it.
     """
 
+    observers: list[Callable[[Solution], None]]
+    _listening: Listening | None
+    _instant: tuple[int, int]
+
     def __init__(
         self,
         settings: Settings,
@@ -304,8 +308,7 @@ class Machine:
 
     def _start(self, stretch: Stretch, past: Past) -> None:
         self._stretch, self._past, self._instant = stretch, past, (0, 0)
-        self._listening: Listening | None = None
-        self.observers: list[Callable[[Solution], None]] = []
+        self._listening, self.observers = None, []
 
 
 def _move_single_pots(saved: State, build: Build, settings: Settings) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mark1.arrays import Floats, Indices, State
 from mark1.clock import TICKS_PER_S, ticks
+from mark1.devices.compiling import unsigned
 from mark1.devices.motor import motor_travel, through_backlash
 from mark1.devices.pot import nearest_turn, taper_error, wiper_ohms
 from mark1.machine import rows as at
@@ -43,7 +44,7 @@ class Pots(Bank):
             drawn.summing_ohms,
             fitted & ~saved["pots.open_wiper"],
         )
-        self.parts = np.array([plane[: self.in_use] for plane in planes])
+        self.parts: Floats = np.array([plane[: self.in_use] for plane in planes], float)
         knobs[at.STEP_S] = ticks(settings.operator.reinforce_s) / TICKS_PER_S
         knobs[at.HALF_TRAVEL] = half = settings.half_travel
         knobs[at.STOP] = stop = half if "end_stops" in settings.effects else np.inf
@@ -119,7 +120,7 @@ class Pots(Bank):
 
     def motor(self, solution: "Solution") -> Floats:
         idle, busy = self._drives(solution)
-        return np.where(solution.end_rows[A + ON, : len(idle), None], busy, idle).ravel()
+        return np.ravel(np.where(solution.end_rows[A + ON, : len(idle), None], busy, idle))
 
     def motor_course(self, solution: "Solution", parts: Indices) -> Steps:
         if solution.stretch.key is None:
@@ -173,13 +174,13 @@ def turn(
         # A motor runs up to each switching of its relay, and then every motor runs on to the end.
         for index in range(len(edges) + count):
             switches = index < len(edges)
-            a = np.uint32(edges[index, UNIT] if switches else index - len(edges))
+            a = unsigned(int(edges[index, UNIT]) if switches else index - len(edges))
             until, closed = edges[index, TIME] if switches else span_s, end[at.SCRATCH, a]
             powered_s = end[POWERED, a]
             end[POWERED, a] = now_s = powered_s + (until - end[A + SINCE, a])
             if switches:
                 end[POWERED, a], end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, until, 1 - closed
-            drive, speed = drives[np.uint32(closed), r, a], parts[at.SPEED, r, a]
+            drive, speed = drives[unsigned(int(closed)), r, a], parts[at.SPEED, r, a]
             if drive * speed != 0:
                 # Most relays do not move while the key is held, so most runs are the same.
                 if powered_s != begun_s or now_s != ended_s:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from mark1.arrays import Floats, Indices, State
-from mark1.devices.compiling import in_loops
+from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.relay import SETTLED_TAUS, coil_crossing_time, coil_current
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank
@@ -110,7 +110,7 @@ def run_coils(
     The contacts' switchings are added to the list, and its new count is returned.
     """
     for place in range(len(units)):
-        unit = np.uint64(units[place])
+        unit = unsigned(units[place])
         end[bank + HIGH, unit], end[bank + SINCE, unit] = start[bank + HIGH, unit], 0.0
         end[bank + COIL, unit], end[bank + ON, unit] = (
             start[bank + COIL, unit],
@@ -120,7 +120,7 @@ def run_coils(
     # A coil runs up to each of its flips, and then every coil runs on to the end.
     for index in range(first_flip, last_flip + len(units)):
         is_flip = index < last_flip
-        unit = np.uint64(int(listed[index, UNIT]) if is_flip else units[index - last_flip])
+        unit = unsigned(int(listed[index, UNIT]) if is_flip else units[index - last_flip])
         until = listed[index, TIME] if is_flip else span_s
         high, before, on = end[bank + HIGH, unit], end[bank + COIL, unit], end[bank + ON, unit]
         if before != high or on != high:

@@ -11,7 +11,7 @@ from mark1.devices.cds_cell import (
     cell_crossing_time,
     cell_siemens,
 )
-from mark1.devices.compiling import in_loops
+from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.threshold import divider_fraction, is_high, siemens_for_fraction
 from mark1.machine import rows as at
 from mark1.machine.bank import Frame
@@ -72,7 +72,7 @@ class SUnits(RelayBank):
         else:
             now = carriers**2 * self.cells.alive
             black, white = self._plain_carriers[0] ** 2, self._plain_carriers[1] ** 2
-        return np.maximum((now - black) / np.maximum(white - black, 1e-30), 0)
+        return np.asarray(np.maximum((now - black) / np.maximum(white - black, 1e-30), 0))
 
     def volts(self, solution: "Solution") -> Floats:
         return self._divider(self.cells.carriers(solution))
@@ -183,7 +183,7 @@ def flip_s_units(
     count, lit, manual = 0, dark_s <= span_s, parts[at.KNOBS, at.MANUAL] > 0
     dark_s = dark_s if lit else span_s
     for place in range(len(cells)):
-        cell = np.uint64(cells[place])
+        cell = unsigned(cells[place])
         high, off, on = (
             start[S + HIGH, cell] > 0,
             parts[S + OFF_LEVEL, cell],

@@ -107,7 +107,7 @@ class Solution:
     @cached_property
     def light_times(self) -> Floats:
         """Times to sample cells at: most densely just after the light changes."""
-        dark = _until(AFTER_LIGHT_S, self.dark_s) if self.dark_s or not self.is_lit else []
+        dark = _until(AFTER_LIGHT_S, self.dark_s)[: None if self.dark_s or not self.is_lit else 0]
         lit = _until(AFTER_LIGHT_S, self.span_s - self.dark_s) if self.is_lit else np.zeros(0)
         times = np.append(dark, np.minimum(self.dark_s + lit, self.span_s))
         times[-1] = self.span_s

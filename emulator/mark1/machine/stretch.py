@@ -99,7 +99,7 @@ class Stretch:
         return Switchings(self.circuit.frame.build.switchings, ends).unsorted(row)
 
     def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> tuple[int, ...]:
-        """List every switching of these units up to `tick`. `end` holds the cells, and is filled in.
+        """List these units' switchings up to `tick`. `end` holds the cells, and is filled in.
 
         Return what `Switchings` needs. The list lasts until any copy of the machine makes another.
         """

@@ -94,7 +94,8 @@ class Watch:
         self, stretch: Stretch, now: int, states: list[float]
     ) -> dict[tuple[int, int], float]:
         """States by tick and place, in the order of time."""
-        horizon, steps = self._horizon(stretch, now), Iterable[tuple[float, int, float]]
+        horizon = self._horizon(stretch, now)
+        steps: Iterable[tuple[float, int, float]]
         if self.kind in _CONTACTS:
             # Only these relays, and the cells that feed them, are followed.
             row, places = _CONTACTS[self.kind], self._places

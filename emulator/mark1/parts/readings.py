@@ -9,7 +9,6 @@ import numpy as np
 
 from mark1.arrays import Floats
 from mark1.errors import InputError, brief
-from mark1.arrays import Floats
 from mark1.tables import MAX_ROWS, Table, column_name, find_table
 
 MAX_BYTES = 20_000_000

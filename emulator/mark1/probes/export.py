@@ -113,8 +113,8 @@ def _row_times(recording: Recording) -> Iterator[tuple[IO[bytes], int]]:
             if rows * (len(recording) + 1) > MAX_TABLE_CELLS:
                 raise InputError(
                     f"A table of {counted(len(recording), 'signal')} would be over the limit of "
-                    f"{MAX_TABLE_CELLS:,} numbers. Write a .vcd file, which holds only the changes, "
-                    "or choose fewer signals or trials."
+                    f"{MAX_TABLE_CELLS:,} numbers. Write a .vcd file, which holds only the "
+                    "changes, or choose fewer signals or trials."
                 )
         yield file, rows
 

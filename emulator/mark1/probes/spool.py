@@ -90,9 +90,9 @@ class Spool:
         if self._count + len(points) > MAX_POINTS:
             shutil.rmtree(self._path)
             raise InputError(
-                f"The recording of {counted(len(self.recorder.signals), 'signal')} reached the limit "
-                f"of {MAX_POINTS:,} points at trial {self.session.trial:,}. Probe fewer signals, or "
-                "fewer trials: `mark1 trace` replays any trial of a run."
+                f"The recording of {counted(len(self.recorder.signals), 'signal')} reached the "
+                f"limit of {MAX_POINTS:,} points at trial {self.session.trial:,}. Probe fewer "
+                "signals, or fewer trials: `mark1 trace` replays any trial of a run."
             )
         with self._loose.open("ab") as file:
             file.truncate(self._count * POINT.itemsize)

@@ -53,7 +53,7 @@ def read_cards(
     rest_ticks: int = 0,
     look: Callable[[int, Solution], None] | None = None,
 ) -> Lamps:
-    """The lamps for each card. `look` is given each card's number and the machine at its reading."""
+    """The lamps for each card. `look` is given its number and the machine at its reading."""
     bench, lamps, latest = machine.copy(), [0] * len(images), deque[Solution](maxlen=1)
     if look:
         bench.observers.append(latest.append)
@@ -68,22 +68,9 @@ def read_cards(
     return np.array(lamps, np.int64)
 
 
-def read_signal(
-    machine: Machine,
-    images: NDArray[np.uint8],
-    seed: int,
-    signal: str,
-    rest_ticks: int = 0,
-    kind: type = float,
-) -> NDArray[Any]:
-    """Cards x parts: a signal that selects many, at each card's reading."""
-    values = np.zeros((len(images), len(machine.read(signal))), kind)
-
-    def look(card: int, reading: Solution) -> None:
-        values[card] = reading.read(signal)
-
-    read_cards(machine, images, seed, rest_ticks, look)
-    return values
+def noting(signal: str, table: NDArray[Any]) -> Callable[[int, Solution], None]:
+    """A `look` that fills in each card's row of `table` with a signal."""
+    return lambda card, reading: table.__setitem__(card, reading.read(signal))
 
 
 def best_naming(lamps: Lamps, wanted: Lamps, codes: tuple[int, ...]) -> dict[int, int]:

@@ -84,6 +84,14 @@ def train(
     return outcome
 
 
+def resume(folder: RunFolder) -> Outcome:
+    """Finish an interrupted run from its last snapshot. A finished one is only read."""
+    if folder.is_finished:
+        return folder.results(Outcome)
+    session, earlier = reopen(folder)
+    return train(session, folder, earlier=earlier)
+
+
 def reopen(folder: RunFolder) -> tuple[Session, tuple[Records, Records] | None]:
     """A session at an interrupted run's last snapshot, and what `train` needs from before it."""
     check_repeatable(folder)

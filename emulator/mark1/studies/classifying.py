@@ -10,7 +10,7 @@ from mark1.cards import Deck
 from mark1.clock import ticks
 from mark1.phrases import counted, percent
 from mark1.runs import Outcome
-from mark1.runs.testing import best_naming, read_cards
+from mark1.runs.testing import best_naming, noting, read_cards
 from mark1.store.coding import NO_ANSWER
 from mark1.studies.table import ROWS_SHOWN, Table
 
@@ -69,13 +69,14 @@ def show_pictures(
     machine, seed, coding = run.machine, run.setup.seed, run.setup.coding
     # A run may end with a wait, which comes before its test and so before these pictures.
     rest = ticks(run.curve["time_s"][-1] - run.summary["machine_time_s"])
-    lamps, volts = read_cards(machine, images, seed, rest)
+    volts = np.zeros((len(images), machine.settings.r_units.count))
+    lamps = read_cards(machine, images, seed, rest, noting("r[*].volts", volts))
     meant = lamps
     if machine.settings.training.rule == "spontaneous":
         # The lamps get their names from the training deck, never from the pictures being judged.
         deck = last_deck(run)
         wanted = coding.lamps(deck.labels)
-        naming = best_naming(read_cards(machine, deck.images, seed, rest)[0], wanted, coding.codes)
+        naming = best_naming(read_cards(machine, deck.images, seed, rest), wanted, coding.codes)
         meant = np.array([naming.get(code, -1) for code in lamps.tolist()])
     answers = coding.names(meant)
 
