@@ -133,7 +133,7 @@ def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
 
 def test_the_advice_on_cords_can_be_followed(trained, cli):
     arguments = "cords", trained.folder, "--out", "my cords.csv"
-    assert "--set 'plugboard.cord_list=my cords.csv'" in cli(*arguments).out
+    assert '--set "plugboard.cord_list=my cords.csv"' in cli(*arguments).out
 
 
 def test_a_lone_picture_is_one_picture(trained):

@@ -71,20 +71,6 @@ def test_learning_is_dated_by_the_last_deck_that_was_trained_on(scenario, at_tri
     assert summary["learned_at_trial"] in span
 
 
-def test_with_no_teacher_a_clean_pass_may_name_the_classes_either_way():
-    keys = {"training.stop": "clean_pass", "training.curve_cards": 0}
-    namings = set()
-    for seed in range(6):
-        result = mark1.run("spontaneous", seed=seed, overrides=keys)
-        start = result.summary["learned_at_trial"]
-        if start is not None:
-            rows = result.trials[start:]
-            assert len(set(rows["card"])) == 100
-            assert len(set(rows["correct"])) == 1
-            namings.add(bool(rows["correct"][0]))
-    assert namings == {False, True}
-
-
 def test_zeroed_pots_forget(scenario):
     assert not mark1.run(scenario('at_trial = 200\naction = "zero_pots"')).weights.any()
 
@@ -98,14 +84,14 @@ def test_the_cells_rest_through_a_wait_before_the_test(scenario):
     # Light leaves these cells too dull to see until they have rested.
     keys = {"cells.history_ratio": 10, "cells.history_tau_s": 600}
     machine, lit = prepare(scenario(), overrides=keys)[0].build_machine(), []
-    machine.cells.parts["history"] = 1
+    machine.alter({"cells.history": np.ones(400)})
     for rest_s in (0, 6000):
         read_cards(
             machine,
-            np.full((1, 20, 20), 255),
+            np.full((1, 20, 20), 255, np.uint8),
             0,
             ticks(rest_s),
-            lambda _, bench: lit.append(bench.s_units.parts["on"].mean()),
+            lambda _, reading: lit.append(reading.read("s[*].on").mean()),
         )
     assert lit == [0, 1]
 

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.runs import Replay, Session, prepare, train
-from mark1.runs.training import load, resume
+from mark1.runs import Outcome, Replay, Session, prepare, train
+from mark1.runs.training import resume
 from mark1.store import RunFolder, layout
 from support import random_cards
 
@@ -70,7 +70,7 @@ def assert_same(one, other):
 
 def test_a_folder_gives_back_the_whole_run_and_all_that_repeats_it(stored):
     opened = RunFolder.open(stored.folder)
-    assert_same(load(opened), stored)
+    assert_same(opened.results(Outcome), stored)
     assert_same(train(Session(opened.setup)), stored)
     with (stored.folder / "trials.csv").open() as file:
         assert [row["answer"] for row in csv.DictReader(file)] == list(stored.trials["answer"])
@@ -93,7 +93,7 @@ def test_a_run_resumes_exactly_after_the_disk_fills_at_any_write(
         with pytest.raises(OSError, match="No space"):
             train(Session(stored.setup), folder)
     assert_same(resume(RunFolder.open(folder.path)), stored)
-    assert_same(load(RunFolder.open(folder.path)), stored)
+    assert_same(RunFolder.open(folder.path).results(Outcome), stored)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

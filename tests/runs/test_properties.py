@@ -1,15 +1,23 @@
 """What must hold for any valid machine and procedure, extremes included."""
 
+from collections import defaultdict
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mark1.clock import ticks
+from mark1.machine.circuit import Circuit
 from mark1.machine.faults import FAULTS
+from mark1.machine.rows import SETTLING_S
+from mark1.machine.stretch import Stretch
+from mark1.probes import Recorder
 from mark1.runs import Session, prepare, train
 from mark1.settings import EFFECTS, Event
 from mark1.settings.events import LIVE_KEYS
+from mark1.signals import locate
 
 pick = st.sampled_from
 VALUES = {
@@ -50,6 +58,13 @@ VALUES = {
     "training.rule": pick(["corrective", "forced", "spontaneous"]),
     "training.order": pick(["shuffled", "fixed", "random"]),
 }
+# With no pauses of days, so that a float of seconds tells one tick from the next.
+BRISK = VALUES | {"operator.swap_s": pick([0.0, 0.004, 0.05, 2.8])}
+BRISK |= {
+    "operator.reinforce_s": pick([1e-6, 0.03, 0.2]),
+    "lamps.mains_period_s": pick([9.0, 600.0]),
+}
+PHASES = "break_s", "swap_s", "read_after_s", "reinforce_s"
 BUILDS = pick(
     [
         {"a_units.count": 1},
@@ -90,10 +105,10 @@ def events(draw, setup):
 
 
 @st.composite
-def setups(draw):
+def setups(draw, values=VALUES):
     # Few extremes at once leave a machine that still works; many leave one that must not crash.
-    keys = draw(st.sets(pick(sorted(VALUES)), max_size=draw(pick([3, 8, 36]))))
-    overrides = SMALL | draw(BUILDS) | {key: draw(VALUES[key]) for key in sorted(keys)}
+    keys = draw(st.sets(pick(sorted(values)), max_size=draw(pick([3, 8, 36]))))
+    overrides = SMALL | draw(BUILDS) | {key: draw(values[key]) for key in sorted(keys)}
     overrides |= {f"effects.{name}": False for name in draw(st.sets(pick(sorted(EFFECTS))))}
     seed = draw(st.integers(0, 99))
     images = np.random.default_rng(seed).choice([0, 0, 0.45, 0.55, 1, 1], (9, 4, 5))
@@ -107,16 +122,19 @@ def setups(draw):
 def test_no_nan_no_time_running_backwards_and_no_pot_past_a_stop(setup):
     session, clock = Session(setup), [0]
 
-    def watch(machine):
-        interval = machine.interval
-        assert interval.start_tick == clock[-1]
-        assert 0 <= interval.dark_s <= interval.span_s
-        clock.append(machine.now)
-        for bank in (machine.s_units, machine.a_units):
-            times = bank.switchings()["time"]
-            assert ((times >= 0) & (times <= interval.span_s)).all()
+    def watch(solution):
+        assert solution.start_tick == clock[-1]
+        assert 0 <= solution.dark_s <= solution.span_s
+        clock.append(solution.end_tick)
+        for name in ("s[*].on", "source[*].on"):
+            (kind,), parts, _ = locate(name, setup.settings)
+            times = solution.course(kind, parts).times
+            assert ((times >= 0) & (times <= solution.span_s)).all()
         if "end_stops" in setup.settings.effects:
-            assert np.abs(machine.pots.weights).max() <= machine.pots.half_travel
+            assert (
+                np.abs(solution.read("pot[*].position")).max()
+                <= session.machine.settings.half_travel
+            )
 
     session.machine.observers.append(watch)
     outcome = train(session)
@@ -131,21 +149,87 @@ def assert_same(first, first_rows, second, second_rows):
     assert all((state[name] == array).all() for name, array in first.machine.state().items())
 
 
+def following_every_switching(setup, trials):
+    """A session that never takes a relay to have come to rest."""
+    settle = Circuit.__init__
+
+    def never_settled(circuit, *arguments):
+        settle(circuit, *arguments)
+        circuit.frame.knobs[SETTLING_S] = np.inf
+
+    with mock.patch.object(Circuit, "__init__", never_settled):
+        session = Session(setup)
+        return session, session.advance(trials)
+
+
 @settings(max_examples=300)
 @given(setups())
-def test_skipping_settled_transients_gives_the_same_run_as_resolving_them_all(setup):
-    skipping, resolving = Session(setup), Session(setup)
-    resolving.machine.observers.append(lambda machine: None)
-    assert_same(skipping, skipping.advance(40), resolving, resolving.advance(40))
+def test_skipping_settled_transients_gives_the_same_run_as_following_them_all(setup):
+    skipping = Session(setup)
+    assert_same(skipping, skipping.advance(40), *following_every_switching(setup, 40))
 
 
 def test_skipping_is_exact_on_the_full_machine_where_it_mostly_skips():
     setup, _ = prepare("e-vs-x")
-    skipping, resolving = Session(setup), Session(setup)
-    resolving.machine.observers.append(lambda machine: None)
-    assert_same(skipping, skipping.advance(2000), resolving, resolving.advance(2000))
-    assert resolving.machine.a_units.is_resolved
-    assert not skipping.machine.a_units.is_resolved
+    skipping, followed = Session(setup), []
+    for session in (
+        lambda: (skipping, skipping.advance(2000)),
+        lambda: following_every_switching(setup, 2000),
+    ):
+        with mock.patch.object(Stretch, "follow", autospec=True, side_effect=Stretch.follow) as spy:
+            followed.append((session(), spy.call_count))
+    (skipped, few), (resolved, many) = followed
+    assert_same(*skipped, *resolved)
+    assert few < 300 < 2000 < many
+
+
+HELD = ["operator.phase", "cell[*].lux", "s[*].on", "s[*].drive", "source[*].on", "r[*].on"]
+HELD += ["pot[*].motor", "a[*].volts", "a[*].drive", "a[*].noise", "r[0].threshold"]
+LEVELS = {"cell[1,1].ohms": 3e4, "s[6].volts": 6.0, "s[6].level": 0.5, "s[6].coil": 0.5}
+LEVELS |= {"r[*].volts": 0.21, "r[0].meter": 0.21, "pot[0:4,0].position": 0.43}
+LEVELS |= {"source[0].level": 0.5}
+
+
+def listening_to(names, setup, trials):
+    """A session, its rows, and the ticks and new values that each signal was heard with."""
+    session, heard = Session(setup), defaultdict(list)
+
+    def listen(machine, name):
+        while True:
+            moved = yield machine.when(name, above=LEVELS.get(name))
+            heard[moved].append(machine.now)
+
+    for name in names:
+        session.machine.env.process(listen(session.machine, name))
+    return session, session.advance(trials), heard
+
+
+def changes_of(trace):
+    """The ticks at which a trace that holds stands otherwise than at the tick before."""
+    at = np.ceil(np.round(trace.times * 1e6, 3))
+    is_last = np.append(at[1:] > at[:-1], True)
+    return {*at[is_last][1:][np.diff(trace.values[is_last]) != 0].astype(int).tolist()}
+
+
+@settings(max_examples=60)
+@given(setups(BRISK), st.randoms())
+def test_listening_to_all_some_or_none_gives_one_run_and_the_probes_times(setup, random):
+    has_a_units = setup.settings.a_units.count
+    held = [name for name in HELD if has_a_units or not name.startswith("a[")]
+    silent = Session(setup)
+    recorder = Recorder(silent.machine, held)
+    rows, names = silent.advance(8), [*held, *LEVELS]
+    some, some_rows, _ = listening_to(random.sample(names, 3), setup, 8)
+    every, every_rows, heard = listening_to(names, setup, 8)
+    assert_same(silent, rows, some, some_rows)
+    assert_same(silent, rows, every, every_rows)
+
+    # An input may undo a change within the tick that it came in: that is heard, and leaves no trace.
+    ends = np.cumsum([[row[phase] for phase in PHASES] for row in rows])
+    inputs = {0, *map(ticks, ends), *(ticks(event.at_s or 0) for event in setup.events)}
+    for name, trace in recorder.read().items():
+        assert changes_of(trace) - {silent.machine.now} <= {*heard[name]}, name
+        assert {*heard[name]} - changes_of(trace) <= inputs, name
 
 
 @settings(max_examples=150)

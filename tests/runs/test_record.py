@@ -95,7 +95,7 @@ def after_one_g(**values):
     """The first card, which is a G, and each pot's share of its travel after one correction."""
     (result,) = runs("letter-g", seeds=1, training__trials=1, training__order="fixed", **values)
     card = result.setup.decks[0].training.images[0].ravel()
-    return card, result.weights[:, 0] / result.machine.pots.half_travel
+    return card, result.weights[:, 0] / result.settings.half_travel
 
 
 def test_brighter_cells_turn_their_pots_further():

@@ -90,8 +90,8 @@ def with_all_effects():
     return mark1.run("e-vs-x", overrides=BUSY)
 
 
-# These need hours, a near tie, graded signals or a probe, and are tested with their parts.
-ELSEWHERE = {"light_history", "r_hysteresis", "graded_curve", "meter_ballistics"}
+# These need hours, a near tie, graded signals, decay or a probe, and are tested with their parts.
+ELSEWHERE = {"drive_limit", "light_history", "r_hysteresis", "graded_curve", "meter_ballistics"}
 
 
 @pytest.mark.parametrize("name", sorted(EFFECTS.keys() - ELSEWHERE))

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
 # Times after a change of light: 6 us apart at first, and then 6% apart, for longer than any run.
 AFTER_LIGHT_S = 1e-4 * (1.06 ** np.arange(560) - 1)
-# Times after the key goes down, in nominal pulses: 40 to a pulse, and then 2.5% apart.
-AFTER_KEY_PULSES = np.append(np.arange(40) / 40, 1.025 ** np.arange(1400))
-# And more as the motors start, in units of their lag.
+# Even samples of a press of the key, and more as the motors start, in units of their lag.
+KEY_SAMPLES = 40
 AFTER_START_LAGS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3])
 
 
@@ -118,7 +117,8 @@ class Solution:
         """While the key is held: times to sample the pots at, and the pots at each."""
         knobs = self.circuit.frame.knobs
         starting = knobs[at.DEAD_TIME] + knobs[at.LAG] * AFTER_START_LAGS
-        times = _until(np.union1d(knobs[at.STEP_S] * AFTER_KEY_PULSES, starting), self.span_s)
+        even = np.linspace(0, self.span_s, KEY_SAMPLES + 1)
+        times = np.union1d(even, starting[starting < self.span_s])
         if self.circuit.a_units.is_graded:
             times = np.union1d(times, self.light_times)
         return times, self.circuit.pots.during(self, times)

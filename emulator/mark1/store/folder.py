@@ -92,7 +92,7 @@ class RunFolder:
         """Refuse a machine that had code of the user's in it, unless that is `brought` again."""
         for name in sorted(OWN_PARTS.keys() & {*self.custom} - {*brought}):
             raise InputError(
-                f"{self.path}: its machine had {OWN_PARTS[name]} of your own, which a run folder "
+                f"{self.path}: its machine had your own {OWN_PARTS[name]}, which a run folder "
                 "cannot hold. From Python, classify with the result of mark1.run, or go on with "
                 f"mark1.run(..., {OWN_PARTS[name]}=...)."
             )
