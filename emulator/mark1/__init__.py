@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from mark1.api.catalogue import list_shipped as list_shipped
     from mark1.api.catalogue import show as show
     from mark1.api.explain import explain as explain
-    from mark1.api.front_panel import panel as panel
     from mark1.api.netlisting import netlist as netlist
     from mark1.api.own_parts import curves as curves
     from mark1.api.own_parts import fit as fit
+    from mark1.api.panel import panel as panel
     from mark1.api.pictures import classify as classify
     from mark1.api.pictures import contact_sheet as contact_sheet
     from mark1.api.pictures import cords as cords
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "list_shipped": "catalogue",
     "show": "catalogue",
-    "panel": "front_panel",
+    "panel": "panel",
     "classify": "pictures",
     "contact_sheet": "pictures",
     "cords": "pictures",

@@ -11,8 +11,8 @@ import typer
 from mark1.cli import (
     catalogue,
     circuit,
-    front_panel,
     inspecting,
+    panel,
     pictures,
     record,
     repeat,
@@ -51,7 +51,7 @@ for name, command, summary in (
     ("report", studying.report, "Turn a run or study into one HTML file."),
     ("history", record.history, "Rerun the Mark I's experiments."),
     ("diagnose", record.diagnose, "Tell why a task is not learned."),
-    ("panel", front_panel.panel, "Open the front panel in a browser."),
+    ("panel", panel.panel, "Open the front panel in a browser."),
 ):
     app.command(name, short_help=summary)(command)
 
