@@ -14,12 +14,22 @@ Rule = Literal["corrective", "forced", "spontaneous", "motors off"]
 # Called after each trial with (card, lamps, whether they were right, whether the key was held,
 # R-unit 0's voltage at the reading). It returns whether to stop.
 Note = Callable[[int, int, bool, bool, float], bool]
+# Asked at the reading: for how many ticks at most to hold the key, and which lamps to teach.
+Teacher = Callable[[], tuple[int, int]]
 
 
 def operate(
-    machine: Machine, images: NDArray[np.uint8], turns: Records, rule: Rule, note: Note
+    machine: Machine,
+    images: NDArray[np.uint8],
+    turns: Records,
+    rule: Rule,
+    note: Note,
+    teacher: Teacher | None = None,
 ) -> Generator[simpy.Event, Any, bool]:
-    """Do `turns`, and say whether `note` stopped them."""
+    """Do `turns`, and say whether `note` stopped them.
+
+    A `teacher` has the last word on the key, and may let go early by interrupting the process.
+    """
     wait = machine.env.timeout
     every_time = 0 if rule == "motors off" else (1 << machine.in_use) - 1
     for turn in turns.tolist():
@@ -32,6 +42,8 @@ def operate(
 
         yield wait(look)
         lamps, volts = machine.reading()
+        if teacher:
+            hold, taught = teacher()
 
         # The R-units to reinforce: the wrong ones, or else all of them or none.
         units = lamps ^ taught if rule == "corrective" else every_time
@@ -39,7 +51,10 @@ def operate(
         if holds_key:
             target = lamps if rule == "spontaneous" else taught
             machine.press_key(up=units & target, down=units & ~target)
-            yield wait(hold)
+            try:  # noqa: SIM105 (`suppress` would cost every correction a call)
+                yield wait(hold)
+            except simpy.Interrupt:
+                pass
             machine.release_key()
 
         machine.remove_card()
