@@ -3,8 +3,10 @@
 import bisect
 import copy
 import math
+from collections.abc import Callable
 
 import numpy as np
+import simpy
 
 from mark1.arrays import Floats, Records
 from mark1.clock import ticks
@@ -15,7 +17,7 @@ from mark1.machine.machine import Process, as_picture
 from mark1.runs import schedule
 from mark1.runs.events import check_events, happen
 from mark1.runs.learning import Learning
-from mark1.runs.operator import operate
+from mark1.runs.operator import Teacher, operate
 from mark1.settings.sections import MAX_TRIALS
 from mark1.store.results import TRIAL
 from mark1.store.setup import Decks, Setup
@@ -91,7 +93,9 @@ class Session:
             block_end = (self.trial // schedule.BLOCK + 1) * schedule.BLOCK
             next_event = first_after(self.trial, self._event_trials)
             end = min(to_trial, block_end, self.last_trial, next_event)
-            tables.append(self._work(self.plan(range(self.trial, end))))
+            process, close = self._start(self.plan(range(self.trial, end)))
+            self.machine.env.run(process)
+            tables.append(close())
         return np.concatenate(tables)
 
     def test_learning(self) -> None:
@@ -142,8 +146,13 @@ class Session:
         turns["rest"][0] += self.progress.owed_rest
         return turns
 
-    def _work(self, turns: Records) -> Records:
-        """Let the operator work through `turns`, or until the plan no longer holds."""
+    def _start(
+        self, turns: Records, teacher: Teacher | None = None
+    ) -> tuple[simpy.Process, Callable[[], Records]]:
+        """Set the operator to work through `turns`, or until the plan no longer holds.
+
+        Once the process has ended, the function enters its trials and returns their rows.
+        """
         machine, progress, env = self.machine, self.progress, self.machine.env
         settings, events_done = machine.settings, len(progress.events_done)
         cards, learning = self.decks.training, self._learning
@@ -165,16 +174,18 @@ class Session:
             is_stale = machine.settings is not settings or len(progress.events_done) > events_done
             return is_stale or env.now >= time_limit
 
-        images = as_picture(cards.images)
-        env.run(env.process(operate(machine, images, turns, settings.training.rule, note)))
-        noted = np.array(notes, _NOTE)
-        if machine.laws.replaced or settings.controls.decay_fraction:
-            _check_numbers(machine, noted["volts"])
-        turns = turns[: len(noted)]
-        turns["hold"] *= noted["held"]
-        progress.corrections += int(noted["held"].sum())
-        progress.key_ticks += int(turns["hold"].sum())
-        return _table(turns, noted, first, deck, start)
+        def close() -> Records:
+            noted = np.array(notes, _NOTE)
+            if machine.laws.replaced or settings.controls.decay_fraction:
+                _check_numbers(machine, noted["volts"])
+            done = turns[: len(noted)]
+            done["hold"] *= noted["held"]
+            progress.corrections += int(noted["held"].sum())
+            progress.key_ticks += int(done["hold"].sum())
+            return _table(done, noted, first, deck, start)
+
+        images, rule = as_picture(cards.images), settings.training.rule
+        return env.process(operate(machine, images, turns, rule, note, teacher)), close
 
     def _on_the_clock(self, index: int, tick: int) -> Process:
         yield self.machine.env.timeout(max(tick - self.machine.now, 0))
