@@ -291,7 +291,7 @@ class Machine:
         stretch = self._stretch
         end = stretch.at(tick)
         if self.observers:
-            solution = Solution(stretch, tick, end, self._past.needles)
+            solution = Solution(stretch, tick, end, self._past.copy().needles)
             for observer in self.observers:
                 observer(solution)
             if "swing" in vars(solution):
