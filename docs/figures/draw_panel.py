@@ -27,7 +27,7 @@ def draw(folder: Path):
     ):
         visitor = Visitor(browser, panel.url, (1600, 900))
         page = visitor.page
-        while panel.console.bench.curve[-1].accuracy < 1:
+        while panel.console.machines.curve[-1].accuracy < 1:
             visitor.until("frame.guide.key")
             visitor.hold(visitor.frame["guide"]["key"], 0.7)
             page.click("#deal")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,10 +11,11 @@ import mark1
 from mark1.frontpanel import controls, views
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.guide import guide
-from mark1.frontpanel.hand import LINGER_S
 from mark1.frontpanel.hub import Hub
 from mark1.frontpanel.lessons import Lessons
-from mark1.frontpanel.scope import Part, scope_view
+from mark1.frontpanel.person import LINGER_S
+from mark1.frontpanel.saving import save_run
+from mark1.frontpanel.scope import Part
 from mark1.settings.shipped import shipped
 
 CIRCLE, SQUARE = 0, 1
@@ -29,8 +31,19 @@ def hold(console, key, seconds):
     console.release()
 
 
+def run_flat_out(console):
+    console.run("fast")
+    while not console.has_ended:
+        console.tick(0.02)
+
+
 def weights(console):
-    return console.bench.stage.machine.pots.weights[:, 0]
+    return console.machines.trial.machine.pots.weights[:, 0]
+
+
+def traced(console, part):
+    console.probe(part)
+    return console.machines.scope.view()
 
 
 def shown(console, name, kind=np.uint8):
@@ -51,7 +64,7 @@ def test_following_the_guide_teaches_squares_from_circles_within_two_minutes(see
         console.tick(LINGER_S)
         spent_s += 2.0 + seconds + LINGER_S
     assert advice.news.startswith("It has learned")
-    assert console.bench.curve[0].accuracy == 0.5
+    assert console.machines.curve[0].accuracy == 0.5
 
 
 def test_looking_at_cards_leaves_no_record():
@@ -80,14 +93,14 @@ def test_the_firing_units_turn_for_as_long_as_the_key_is_held_and_a_tap_is_one_p
 def test_a_key_that_agrees_turns_nothing_and_brings_the_next_card():
     console = console_for()
     console.deal()
-    assert console.operator.card.label == "circle"
+    assert console.machines.card.label == "circle"
     hold(console, CIRCLE, 0.5)
     frame = views.frame_view(console)
     assert (frame["trials"], frame["corrections"]) == (1, 0)
     assert "no motor turns" in frame["guide"]["news"]
     assert not weights(console).any()
     console.tick(LINGER_S)
-    assert console.operator.card.label == "square"
+    assert console.machines.card.label == "square"
 
 
 def test_a_key_left_down_drives_the_pots_to_their_stops_and_then_comes_up():
@@ -99,7 +112,7 @@ def test_a_key_left_down_drives_the_pots_to_their_stops_and_then_comes_up():
     assert "end stops" in guide(console).news
     console.tick(10.0)
     assert console.operator.key is None
-    assert console.bench.book.record().script["hold"].tolist() == [12_000_000]
+    assert console.record().script["hold"].tolist() == [12_000_000]
 
 
 def test_a_drawing_takes_the_label_of_the_last_key_held_for_it():
@@ -121,7 +134,7 @@ def test_a_wrong_key_teaches_the_wrong_answer_but_does_not_rename_a_card_of_the_
     assert "believes what it is told" in guide(console).advice
     assert np.array_equal(console.deck.labels, labels)
     console.tick(2 * LINGER_S)
-    assert console.operator.card.label == "circle"
+    assert console.machines.card.label == "circle"
 
 
 def test_a_key_brings_pots_that_it_turns_into_view():
@@ -144,34 +157,36 @@ def test_the_camera_inverts_the_card_and_the_switches_bypass_it():
 
 def test_dimming_the_lamps_blinds_the_machine_in_the_middle_of_a_trial_but_not_its_twin():
     console = console_for("e-vs-x")
-    while console.bench.stage.phase != "look":
+    while not views.frame_view(console)["card"]:
         console.tick(0.1)
     console.tick(0.2)
     assert shown(console, "sLamps").any()
     clock = views.frame_view(console)["clock"]
-    console.change(controls.turned("light", 60, console.bench.first.settings))
-    assert not shown(console, "sLamps").any()
+    console.change(controls.turned("light", 60, console.machines.first.settings))
     assert views.frame_view(console)["clock"] == clock
-    console.run("fast")
-    while not console.has_ended:
-        console.tick(0.02)
-    assert console.bench.curve[-1].accuracy < 0.65 < 0.95 < console.bench.curve[-1].twin_accuracy
+    console.tick(0.2)
+    assert views.frame_view(console)["card"]
+    assert not shown(console, "sLamps").any()
+    run_flat_out(console)
+    assert (
+        console.machines.curve[-1].accuracy < 0.65 < 0.95 < console.machines.curve[-1].twin_accuracy
+    )
 
 
 def test_real_time_keeps_the_machines_clock_with_the_walls_at_any_card_rate():
     for rate in (15, 3000):
         console = console_for("hasty-operator")
-        console.change(controls.turned("rate", rate, console.bench.first.settings))
+        console.change(controls.turned("rate", rate, console.machines.first.settings))
         for _ in range(60):
             console.tick(0.1)
-        assert views.frame_view(console)["clock"] == pytest.approx(6.0, rel=0.1)
+        assert views.frame_view(console)["clock"] == pytest.approx(6.0)
 
 
 def test_slow_motion_shows_the_cells_rise_and_the_relays_pull_in_one_after_another():
     console = console_for("e-vs-x")
     console.run("slow", is_single=True)
     lit, was_moving = set(), False
-    while not console.bench.book.trial:
+    while not console.machines.session.trial:
         console.tick(0.05)
         lamps = shown(console, "sLamps")
         lit.add(int(np.count_nonzero(lamps & views.LAMP_LEVELS)))
@@ -188,15 +203,74 @@ def test_a_pause_holds_the_clock_and_a_key_for_a_passing_card_only_stops_the_ope
     console.tick(5.0)
     assert views.frame_view(console)["clock"] == 0.5
     hold(console, 1, 0.5)
-    assert console.bench.book.trial == 0
+    assert console.machines.session.trial == 0
     assert views.frame_view(console)["card"]
+
+
+def test_a_key_for_a_paused_card_takes_the_operators_place_in_that_very_trial():
+    console = console_for("e-vs-x")
+    console.press(0)
+    wrong = 1 - views.frame_view(console)["lamps"]
+    hold(console, wrong, 0.7)
+    session = console.machines.session
+    assert (session.trial, session.by_hand, console.machines.twin.trial) == (1, 1, 1)
+    assert session.last[["taught", "reinforce_s"]].item() == (wrong, 0.7)
+    assert session.last["card"] == mark1.run("e-vs-x").trials["card"][0]
+
+
+def test_a_control_turned_while_paused_on_a_key_leaves_the_clock_and_the_motors_as_they_are():
+    console = console_for("hasty-operator")
+    while views.frame_view(console)["key"] is None:
+        console.tick(0.02)
+    console.tick(0.05)
+    console.pause()
+    before = views.frame_view(console)
+    console.change(controls.turned("pulse", 0.01, console.machines.first.settings))
+    after = views.frame_view(console)
+    assert after["controls"]["pulse"] == 0.01
+    assert "motors turning" in after["guide"]["news"]
+    assert after == before | {"controls": after["controls"]}
+
+
+def test_the_score_follows_a_control_at_once_and_ends_as_that_of_mark1_run():
+    console = console_for("e-vs-x")
+    console.run("fast")
+    while console.machines.curve[-1].accuracy < 1:
+        console.tick(0.02)
+    console.pause()
+    points = len(console.machines.curve)
+    for volts, is_blind in [(55, True), (60, True), (115, False)]:
+        console.change({"lamps.volts": volts})
+        score = console.machines.curve[-1].accuracy
+        assert score < 0.65 if is_blind else score > 0.95
+    assert len(console.machines.curve) == points + 1
+
+    console = console_for("dim-light")
+    run_flat_out(console)
+    assert console.machines.curve[-1].accuracy == mark1.run("dim-light").summary["accuracy"]
+
+
+def test_after_flat_out_the_scope_holds_the_last_trial_as_its_replay_gives_it():
+    console = console_for("hasty-operator", overrides={"training.trials": 70})
+    run_flat_out(console)
+    folder = save_run(console.record())
+    for part in (Part("meter", 0, 0), Part("cell", 210, 0), Part("unit", 7, 0)):
+        view = traced(console, part)
+        last, _ = view["trials"]
+        times = np.linspace(last["start"], last["end"], 23)[1:-1]
+        for trace in view["traces"]:
+            replayed = mark1.trace(folder, trace["name"], trial=69)[trace["name"]]
+            seen = replace(
+                replayed, times=np.array(trace["times"]), values=np.array(trace["values"])
+            )
+            assert seen.at(times) == pytest.approx(replayed.at(times), rel=5e-3, abs=5e-3)
 
 
 def test_the_scope_shows_a_pot_turning_at_its_motors_speed():
     console = console_for(model="ideal")
     hold(console, SQUARE, 1.0)
     unit = int(np.argmax(weights(console)))
-    view = scope_view(Part("pot", unit, 0), console.bench)
+    view = traced(console, Part("pot", unit, 0))
     position, key = view["traces"][0], view["trials"][0]
     times = [key["read"], key["read"] + 0.4, key["end"], key["end"] + 1]
     steps = np.interp(times, position["times"], position["values"])
@@ -205,8 +279,8 @@ def test_the_scope_shows_a_pot_turning_at_its_motors_speed():
 
 def test_the_scope_gives_a_units_own_cords():
     console = console_for()
-    cells, _, signs = np.transpose(scope_view(Part("unit", 7, 0), console.bench)["cords"])
-    row = console.bench.first.plugboard[7]
+    cells, _, signs = np.transpose(traced(console, Part("unit", 7, 0))["cords"])
+    row = console.machines.first.plugboard[7]
     assert cells.tolist() == np.flatnonzero(row).tolist()
     assert signs.tolist() == row[cells].tolist()
 
@@ -216,14 +290,14 @@ def test_every_shipped_scenario_can_be_watched_probed_and_taken_over(scenario):
     console = console_for(scenario)
     hub = Hub(console)
     console.run("fast")
-    last = len(console.bench.stage.machine.a_units.parts) - 1
+    last = console.machines.first.settings.source_count - 1
     for part in (Part("cell", 0, 0), Part("unit", last, 0), Part("pot", last, 0)):
         console.tick(0.02)
         console.probe(part)
         hub.publish()
         assert all(trace["times"] for trace in json.loads(hub.sections["scope"])["traces"])
     console.deal()
-    trials = console.bench.book.trial
+    trials = console.machines.session.trial
     hold(console, 1, 4.0)
     hub.publish()
     assert json.loads(hub.sections["frame"])["trials"] == trials + 1 > 3

@@ -1,6 +1,7 @@
 """Whatever is done at the panel, the saved run is the machine that was on the screen."""
 
 import csv
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,14 +12,15 @@ from hypothesis import strategies as st
 
 import mark1
 from mark1.cards import write_deck
-from mark1.frontpanel import controls
+from mark1.frontpanel import controls, views
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.saving import rescue_run, save_run
-from mark1.frontpanel.scope import Part, scope_view
 from mark1.runs import Replay, Session
 from mark1.store import RunFolder
 
+# A run as the first release's panel saved it. It must always open, so never make it anew.
+FORMAT_1 = Path(__file__).with_name("format-1")
 EVENTFUL = """
 cards = { kind = "left-right", count = 12 }
 operator = { break_every_trials = 4, error_rate = 0.2 }
@@ -33,7 +35,7 @@ events = [
 """
 
 steps = st.one_of(
-    st.tuples(st.sampled_from(["deal", "release", "pause", "clear", "settle"])),
+    st.tuples(st.sampled_from(["deal", "release", "pause", "clear", "record"])),
     st.tuples(st.just("tick"), st.sampled_from([0.01, 0.3, 3.0, 4.3, 20.0])),
     st.tuples(st.just("press"), st.integers(0, 1)),
     st.tuples(st.just("draw"), st.sampled_from([range(60, 200), range(150, 390)]), st.just(True)),
@@ -50,6 +52,7 @@ steps = st.one_of(
         ),
     ),
 )
+DIM, PULSE = ("change", {"lamps.volts": 100.0}), ("change", {"operator.reinforce_s": 0.07})
 RACE, TEACH = (
     [("run", "fast", False), *[("tick", 0.3)] * 10],
     [("deal",), ("press", 1), ("tick", 3.0)],
@@ -67,21 +70,23 @@ def assert_same_machine(one, other):
 @given(st.lists(steps, min_size=6, max_size=25))
 @example([*RACE, *TEACH, ("press", 0), ("change", {"lamps.volts": 100.0})])
 @example([*TEACH, *TEACH, *RACE])
+# Controls turned at the very ticks of the operator's steps, and a key in the operator's trial.
+@example([DIM, ("press", 0), PULSE, ("press", 1), DIM, ("release",), PULSE, ("tick", 0.3), *RACE])
 def test_any_sequence_of_actions_replays_exactly(tmp_path_factory, actions):
     scenario = tmp_path_factory.mktemp("scenario") / "eventful.toml"
     scenario.write_text(EVENTFUL)
     console = Console(Lessons(scenario))
     for name, *arguments in actions:
+        clock = console.machines.session.machine.now
         with suppress(mark1.InputError):
             getattr(console, name)(*arguments)
-    console.settle()
-    assert scope_view(Part("meter", 0, 0), console.bench)["traces"]
-    book = console.bench.book
-    again = Session(book.record())
+        assert views.frame_view(console)["clock"] >= clock / 1e6
+    assert console.machines.scope.view()["traces"]
+    live, again = console.machines.session, Session(console.record())
     again.advance(10**6)
     again.do_due_events()
-    assert again.trial == book.trial == console.bench.twin.trial
-    assert_same_machine(again.machine, book.session.machine)
+    assert again.trial == live.trial == console.machines.twin.trial
+    assert_same_machine(again.machine, live.machine)
 
 
 def test_a_scenario_watched_to_its_end_is_the_run_that_mark1_run_makes():
@@ -93,17 +98,17 @@ def test_a_scenario_watched_to_its_end_is_the_run_that_mark1_run_makes():
             console.tick(0.1)
     while not console.has_ended:
         console.tick(0.02)
-    saved = mark1.load(save_run(console.bench.book.record()))
+    saved = mark1.load(save_run(console.record()))
     plain = mark1.run("hasty-operator", seed=3, overrides=overrides)
     assert np.array_equal(saved.trial_rows, plain.trial_rows)
-    assert np.array_equal(console.bench.twin.session.machine.pots.weights, plain.twin.weights)
+    assert np.array_equal(console.machines.twin.machine.pots.weights, plain.twin.weights)
 
 
 def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_commands(cli):
     console = Console(Lessons("e-vs-x"))
     console.run("fast")
     for knob, value in [("light", 110), ("light", 105), ("rate", 300), ("pulse", 0.4)] * 3:
-        console.change(controls.turned(knob, value, console.bench.first.settings))
+        console.change(controls.turned(knob, value, console.machines.first.settings))
         if knob == "pulse":
             console.tick(0.02)
     console.draw(range(100, 240), on=True)
@@ -111,8 +116,8 @@ def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_command
         console.press(key)
         console.tick(0.7)
     console.settle()
-    on_screen, trials = console.bench.stage.machine, console.bench.book.trial
-    folder = save_run(console.bench.book.record())
+    on_screen, trials = console.machines.trial.machine, console.machines.session.trial
+    folder = save_run(console.record())
 
     saved = mark1.load(folder)
     assert len(saved.setup.events) == 3
@@ -132,13 +137,25 @@ def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_command
     assert "X" in finished.out
 
 
+def test_a_run_that_the_format_1_panel_saved_opens_replays_and_resumes(tmp_path):
+    stored = mark1.load(FORMAT_1)
+    assert stored.setup.script["hold"].tolist() == [0, 186_469, 0, 700_000, 350_000, 0, 900_000]
+    assert np.array_equal(stored.weights, np.load(FORMAT_1 / "machine.npz")["weights"])
+    for trial in (0, 4):
+        rows = Replay(RunFolder.open(FORMAT_1), trial).advance(7)
+        assert rows["r0_volts"] == pytest.approx(stored.trials["r0_volts"][trial:], abs=1e-9)
+    folder = Path(shutil.copytree(FORMAT_1, tmp_path / "run"))
+    for name in ("summary.json", "machine.npz", "snapshots/00000007.npz"):
+        (folder / name).unlink()
+    assert mark1.resume(folder).weights == pytest.approx(stored.weights)
+
+
 def test_own_labels_stay_text_in_the_saved_table():
     console = Console(Lessons())
     console.start(console.lessons.with_labels(["<b>", " =1+1"]), watch=False)
     console.draw(range(100, 240), on=True)
     console.press(1)
-    console.settle()
-    with (save_run(console.bench.book.record()) / "trials.csv").open() as file:
+    with (save_run(console.record()) / "trials.csv").open() as file:
         [row] = csv.DictReader(file)
     assert (row["label"], row["answer"]) == ("'=1+1", "<b>")
 
@@ -148,7 +165,6 @@ def test_teaching_is_rescued_elsewhere_when_runs_cannot_be_made(tmp_path, monkey
     Path("runs").write_text("a file in the way")
     console = Console(Lessons())
     console.press(1)
-    console.settle()
     with pytest.raises(mark1.InputError):
-        save_run(console.bench.book.record())
-    assert mark1.load(rescue_run(console.bench.book.record())).summary["corrections"] == 1
+        save_run(console.record())
+    assert mark1.load(rescue_run(console.record())).summary["corrections"] == 1

@@ -113,7 +113,7 @@ def test_a_page_that_closes_lets_go_of_its_key(served):
             holder.send('{"do": "press", "key": 1}')
             wait_for(holder, "frame", lambda frame: frame["key"] == 1)
         wait_for(watcher, "frame", lambda frame: frame["trials"] == 1)
-    assert served.console.bench.book.record().script["hold"][0] < 6_000_000
+    assert served.console.machines.session.last["reinforce_s"][0] < 6
 
 
 def test_teaching_is_saved_before_another_machine_starts_or_else_that_is_refused(served):
@@ -122,11 +122,11 @@ def test_teaching_is_saved_before_another_machine_starts_or_else_that_is_refused
         Path("runs").write_text("a file in the way")
         line.send('{"do": "load", "scenario": "e-vs-x"}')
         assert wait_for(line, "notice")["isError"]
-        assert served.console.bench.book.by_hand == 1
+        assert served.console.machines.session.by_hand == 1
         Path("runs").unlink()
         line.send('{"do": "restart"}')
         assert "squares-and-circles-1" in wait_for(line, "notice")["text"]
-    assert served.console.bench.book.trial == 0
+    assert served.console.machines.session.trial == 0
     assert mark1.load("runs/squares-and-circles-1").summary["corrections"] == 1
     assert served.stop() is None
 

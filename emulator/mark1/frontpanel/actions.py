@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from mark1.cards.deck import MAX_LABELS
 from mark1.errors import InputError
 from mark1.frontpanel import controls
+from mark1.frontpanel.automatic import Speed
 from mark1.frontpanel.console import Console
-from mark1.frontpanel.routine import Speed
 from mark1.frontpanel.scope import Kind, Part
 
 Index = Annotated[int, Field(ge=0, lt=2**31)]
@@ -66,7 +66,7 @@ class Turn(Message):
     value: float
 
     def apply(self, console: Console) -> None:
-        console.change(controls.turned(self.knob, self.value, console.bench.first.settings))
+        console.change(controls.turned(self.knob, self.value, console.machines.first.settings))
 
 
 class Select(Message):

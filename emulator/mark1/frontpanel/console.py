@@ -9,12 +9,12 @@ from mark1.arrays import Picture
 from mark1.cards import Deck, Treatment
 from mark1.cards.recipe import WHITE
 from mark1.errors import InputError
-from mark1.frontpanel.bench import Bench
-from mark1.frontpanel.dealing import dealing_order
-from mark1.frontpanel.hand import Card, Hand
+from mark1.frontpanel.automatic import Automatic, Speed
 from mark1.frontpanel.lessons import Lessons
-from mark1.frontpanel.routine import Routine, Speed
-from mark1.frontpanel.scope import Part, check_part
+from mark1.frontpanel.machines import Machines
+from mark1.frontpanel.person import Person
+from mark1.frontpanel.scope import Part
+from mark1.frontpanel.tray import Card, dealing_order
 from mark1.store import Setup
 
 ENCORE_TRIALS = 2000
@@ -29,18 +29,21 @@ class Console:
 
     @property
     def deck(self) -> Deck:
-        return self.bench.book.session.decks.training
+        return self.machines.session.decks.training
+
+    @property
+    def bench(self) -> Machines:
+        return self.machines
 
     def start(self, setup: Setup, watch: bool) -> None:
-        """Put a new machine on the bench."""
-        self.bench = Bench(setup)
-        self.probed = Part("meter", 0, 0)
+        """Put a new machine on the panel."""
+        self.machines = Machines(setup)
         self.pots_of = 0
         self.own_cards: dict[bytes, Card] = {}
         self.has_ended = False
         self._dealt = 0
-        self.operator: Hand | Routine = Hand(self.bench, self._next_card())
-        if watch and not self.bench.book.session.is_finished:
+        self.operator: Person | Automatic = Person(self.machines, self._next_card())
+        if watch and not self.machines.session.is_finished:
             self.run("real")
 
     def tick(self, seconds: float) -> None:
@@ -50,18 +53,18 @@ class Console:
     # Cards.
 
     def deal(self) -> None:
-        self._take_over()
+        self.operator.finish()
         self._show(self._next_card())
 
     def pick(self, number: int, is_own: bool) -> None:
-        self._take_over()
+        self.settle()
         own = list(self.own_cards.values())
         if number >= len(own if is_own else self.deck):
             raise InputError(f"The deck has no card {number}.")
         self._show(own[number]._replace(label=None) if is_own else Card.of(self.deck, number))
 
     def drop(self, picture: Picture) -> None:
-        self._take_over()
+        self.operator.finish()
         self._show(Card(picture))
 
     def draw(self, switches: Sequence[int], on: bool) -> None:
@@ -69,14 +72,15 @@ class Console:
         picture = self._blank()
         if max(switches, default=0) >= picture.size:
             raise InputError(f"There are only {picture.size} switches.")
-        card = self._take_over().card
+        self.operator.finish()
+        card = self.machines.card
         if card.is_drawn:
             picture[:] = card.picture
         picture.flat[list(switches)] = WHITE * on
         self._show(Card(picture, is_drawn=True))
 
     def clear(self) -> None:
-        self._take_over()
+        self.operator.finish()
         self._show(Card(self._blank(), is_drawn=True))
 
     def own_deck(self) -> Deck:
@@ -89,31 +93,35 @@ class Console:
     # Keys.
 
     def press(self, label: int) -> None:
-        labels = self.bench.book.setup.coding.labels
+        labels = self.machines.first.coding.labels
         if label >= len(labels):
             raise InputError(f"There is no key {label}.")
-        operator = self.operator
-        is_fleeting = isinstance(operator, Routine) and (
-            not operator.is_paused or self.bench.stage.phase == "swap"
-        )
-        hand = self._take_over()
-        # Nobody can have meant the key for a card that was just going by.
-        if is_fleeting:
-            return
-        if hand.card.label is None:
-            if not hand.card.picture.any():
+        person, machines = self.operator, self.machines
+        if isinstance(person, Automatic):
+            trial = machines.trial
+            is_in_view = trial.machine.now >= min(trial.card_in, trial.reading - 1)
+            # Nobody can have meant the key for a card that was just going by.
+            if not (person.is_paused and machines.session.open and is_in_view):
+                person.stop_at_card()
+                return
+            # The key is for the operator's own trial, unless the operator is holding it already.
+            if trial.machine.key_held:
+                person.finish()
+            self.operator = person = Person(machines, machines.card, stays=True)
+        if person.card.label is None:
+            if not person.card.picture.any():
                 raise InputError("The card is blank. Draw on the switches first.")
-            kept = hand.card._replace(label=labels[label])
+            kept = person.card._replace(label=labels[label])
             self.own_cards = self.own_cards | {kept.picture.tobytes(): kept}
-        hand.press(label)
+        person.press(label)
         self.has_ended = False
         # Motors that turn out of sight would look like a key that does nothing.
-        driven = self.bench.stage.machine.pots.driven
-        if hand.key is not None and driven and not (driven >> self.pots_of) & 1:
-            self.pots_of = driven.bit_length() - 1
+        driven = machines.trial.machine.read("pot[*].motor").any(axis=0)
+        if driven.any() and not driven[self.pots_of]:
+            self.pots_of = int(np.flatnonzero(driven)[-1])
 
     def release(self) -> None:
-        if isinstance(self.operator, Hand):
+        if isinstance(self.operator, Person):
             self.operator.release()
 
     # The scenario's operator.
@@ -121,59 +129,56 @@ class Console:
     def run(self, speed: Speed, is_single: bool = False) -> None:
         """Start, or go on. After the scenario's end the operator does `ENCORE_TRIALS` more."""
         self.has_ended = False
-        if isinstance(self.operator, Routine):
-            routine = self.operator
-            routine.speed, routine.is_single, routine.is_paused = speed, is_single, False
+        if isinstance(self.operator, Automatic):
+            automatic = self.operator
+            automatic.speed, automatic.is_single, automatic.is_paused = speed, is_single, False
             return
         self.operator.finish()
-        book = self.bench.book
+        session = self.machines.session
         if not len(self.deck):
             raise InputError("The deck is empty. Draw a card and hold its key first.")
-        if book.session.is_finished:
-            book.go_on(ENCORE_TRIALS)
-        self.operator = Routine(self.bench, speed, is_single)
+        if session.is_finished:
+            session.go_on(ENCORE_TRIALS)
+        self.operator = Automatic(self.machines, speed, is_single)
 
     def pause(self) -> None:
-        if isinstance(self.operator, Routine):
+        if isinstance(self.operator, Automatic):
             self.operator.is_paused = True
 
     def change(self, values: Mapping[str, Any]) -> None:
-        """Turn controls. They count from the start of the trial on show."""
-        if isinstance(self.operator, Hand):
-            self.operator.finish()
-        self.bench.change(values)
-        self.operator.restage()
+        """Turn controls, from this instant on."""
+        self.machines.turn(values)
+        self.has_ended = False
+        if isinstance(self.operator, Person) and self.operator.key is None:
+            self.operator.look()
 
     def probe(self, part: Part) -> None:
         """Put the oscilloscope on a part. A meter also brings its R-unit's pots into view."""
-        check_part(part, self.bench.stage.machine)
-        self.probed = part
+        self.machines.scope.probe(part)
         if part.kind == "meter":
             self.pots_of = part.r
 
     def settle(self) -> None:
-        """Bring the key up, so that the logbook holds the machine as it is shown."""
+        """Finish the trial in hand, so that the machine stands between two."""
         self.operator.finish()
         self._follow_up()
 
+    def record(self) -> Setup:
+        """A setup whose training ends with the machine as it is then shown."""
+        self.settle()
+        return self.machines.session.record()
+
     def _follow_up(self) -> None:
         operator = self.operator
-        if isinstance(operator, Hand):
+        if isinstance(operator, Person):
             if operator.wants_next_card:
                 self.deal()
         elif operator.last_card:
-            self.has_ended = self.bench.book.session.is_finished
-            self.operator = Hand(self.bench, operator.last_card, stays=True)
-
-    def _take_over(self) -> Hand:
-        card = self.operator.card
-        self.operator.finish()
-        if isinstance(self.operator, Routine):
-            self.operator = Hand(self.bench, card)
-        return self.operator
+            self.has_ended = self.machines.session.is_finished
+            self.operator = Person(self.machines, operator.last_card, stays=True)
 
     def _show(self, card: Card) -> None:
-        self.operator, self.has_ended = Hand(self.bench, card), False
+        self.operator, self.has_ended = Person(self.machines, card), False
 
     def _next_card(self) -> Card:
         order = dealing_order(self.deck)
@@ -184,4 +189,4 @@ class Console:
         return Card.of(self.deck, order[self._dealt % len(order)])
 
     def _blank(self) -> Picture:
-        return np.zeros(self.bench.first.settings.shape, np.uint8)
+        return np.zeros(self.machines.first.settings.shape, np.uint8)

@@ -18,15 +18,14 @@ from mark1.frontpanel.actions import Action, Load, Press, Relabel, Restart, Save
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import FIRST_LESSON
 from mark1.frontpanel.saving import save_run
-from mark1.frontpanel.scope import scope_view
 from mark1.shell import command
 from mark1.store import Setup
 
 FRAME_S, STILL_FRAME_S = 1 / 50, 0.1
 # After a stall, such as a laptop's sleep, the machine loses the time and does not leap.
 LONGEST_TICK_S = 0.25
-# A trace costs a replay, so one that keeps changing is redrawn only this often.
-SCOPE_EVERY_S = 0.25
+# A trace is long, so one that keeps changing is sent only this often.
+SCOPE_EVERY_S = 0.1
 
 
 class Hub:
@@ -36,9 +35,10 @@ class Hub:
         self.console = console
         self.sections: dict[str, str] = {}
         self.saved: list[Path] = []
-        self._sources: dict[str, tuple[object, ...]] = {}
+        self._sources: dict[str, object] = {}
         self._pages: set[asyncio.Event] = set()
         self._key_holder: object = None
+        self._traced: tuple[object, ...] = ()
         self._traced_at = 0.0
         self._busy, self._stirred = asyncio.Lock(), asyncio.Event()
         self.publish()
@@ -81,7 +81,7 @@ class Hub:
             if isinstance(action, Save):
                 notice = await self._save()
             elif isinstance(action, Restart):
-                notice = await self._replace(console.bench.first, watch=False)
+                notice = await self._replace(console.machines.first, watch=False)
             elif isinstance(action, Load):
                 setup = console.lessons.named(action.scenario)
                 notice = await self._replace(setup, watch=action.scenario != FIRST_LESSON.stem)
@@ -110,50 +110,50 @@ class Hub:
 
     def publish(self, is_urgent: bool = False) -> None:
         """An urgent frame does not wait for a new trace, which the next will bring."""
-        console, bench, deck = self.console, self.console.bench, self.console.deck
-        is_new = self._renew("machine", (bench,), lambda: views.machine_view(console))
-        self._renew("tray", (deck,), lambda: views.tray_view(deck))
-        self._renew("own", (console.own_cards,), lambda: views.own_view(console))
-        self._renew("curve", (bench.curve,), lambda: bench.curve)
-        is_moved = self._sources.get("scope", (None,))[0] is not console.probed
+        console, machines, deck = self.console, self.console.machines, self.console.deck
+        is_new = self._renew("machine", machines, lambda: views.machine_view(console))
+        self._renew("tray", deck, lambda: views.tray_view(deck))
+        self._renew("own", console.own_cards, lambda: views.own_view(console))
+        self._renew("curve", machines.curve, lambda: machines.curve)
+        shown = machines.scope.part, machines.trial, machines.trial.machine.now
         is_due = not is_urgent and time.monotonic() > self._traced_at + SCOPE_EVERY_S
-        if is_new or is_moved or is_due:
-            shown = console.probed, bench.stage.take
-            if self._renew("scope", shown, lambda: scope_view(console.probed, bench)):
-                self._traced_at = time.monotonic()
-        self._renew("frame", (object(),), lambda: views.frame_view(console))
+        if is_new or shown[:1] != self._traced[:1] or (is_due and shown != self._traced):
+            self.sections["scope"] = _json(machines.scope.view())
+            self._traced, self._traced_at = shown, time.monotonic()
+        self.sections["frame"] = _json(views.frame_view(console))
         for changed in (self._stirred, *self._pages):
             changed.set()
 
-    def _renew(self, name: str, sources: tuple[object, ...], view: Callable[[], Any]) -> bool:
-        """Make a section again if any of the objects that it is drawn from has been replaced."""
-        known = self._sources.get(name)
-        if known and all(old is new for old, new in zip(known, sources, strict=True)):
+    def _renew(self, name: str, source: object, view: Callable[[], Any]) -> bool:
+        """Make a section again if the object that it is drawn from has been replaced."""
+        if self._sources.get(name) is source:
             return False
-        self._sources[name] = sources
-        self.sections[name] = json.dumps(view(), separators=(",", ":"), allow_nan=False)
+        self._sources[name] = source
+        self.sections[name] = _json(view())
         return True
 
     async def _save(self) -> str:
-        self.console.settle()
-        bench = self.console.bench
-        if not bench.book.trial:
+        record, machines = self.console.record(), self.console.machines
+        if not machines.session.trial:
             raise InputError("There is nothing to save yet. Teach it a card first.")
         try:
-            path = await asyncio.to_thread(save_run, bench.book.record())
+            path = await asyncio.to_thread(save_run, record)
         except OSError as error:
             raise InputError(f"The run could not be saved: {error.strerror}.") from None
-        bench.saved_by_hand = bench.book.by_hand
+        machines.saved_by_hand = machines.session.by_hand
         self.saved.append(path)
         explain = command("mark1", "explain", path, "--trial", "0")
         return f"Saved in {path}. To look into it: {explain}"
 
     async def _replace(self, setup: Setup, watch: bool) -> str | None:
         """Start another machine, but only once the teaching of this one is safe."""
-        self.console.settle()
         notice = None
-        if self.console.bench.is_unsaved:
+        if self.console.machines.is_unsaved:
             await self._save()
             notice = f"Your teaching of the last machine is saved in {self.saved[-1]}."
         self.console.start(setup, watch)
         return notice
+
+
+def _json(view: object) -> str:
+    return json.dumps(view, separators=(",", ":"), allow_nan=False)

@@ -1,21 +1,26 @@
 """The oscilloscope: one part's signals through the last trial and the one on show.
 
-A take is fixed once it is made, so its whole trace is sent at once and the page reveals it in step
-with the clock.
+It keeps the stretches that the machine has solved, so a part can be chosen after the event.
 """
 
+from collections import deque
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mark1.clock import TICKS_PER_S
+from mark1.clock import TICKS_PER_S, ticks
 from mark1.errors import InputError
-from mark1.frontpanel.bench import Bench
-from mark1.frontpanel.stage import Stage, Take
-from mark1.machine import Machine
-from mark1.probes import KINDS, Recorder, Trace
+from mark1.machine import Machine, Solution
+from mark1.probes import Recorder, Trace
+from mark1.probes.trace import phase_times
+from mark1.runs.manual import ManualSession, Trial
+from mark1.signals import KINDS
 
 Kind = Literal["cell", "unit", "pot", "meter"]
+# Traces run this far ahead, as if no input changed. The page reveals them in step with the clock.
+LEAD_TICKS = ticks(0.25)
+MOST_STRETCHES = 300
+MARKS = ("start", "cardIn", "read", "end")
 
 
 class Part(NamedTuple):
@@ -26,75 +31,85 @@ class Part(NamedTuple):
     r: int
 
 
-def check_part(part: Part, machine: Machine) -> None:
-    count = len(machine.cells.parts if part.kind == "cell" else machine.a_units.parts)
-    if part.number >= count or part.r >= machine.r_units.in_use:
-        raise InputError(f"This machine has no such {part.kind} in use.")
+class Scope:
+    """It is on `part` of the session's machine, or of a copy that is looking at a card."""
 
+    def __init__(self, session: ManualSession) -> None:
+        self.session, self.part = session, Part("meter", 0, 0)
+        self._past: deque[tuple[int, Solution]] = deque(maxlen=MOST_STRETCHES)
+        session.machine.observers.append(self._keep)
 
-def scope_view(part: Part, bench: Bench) -> dict[str, Any]:
-    take, before = bench.stage.take, bench.before
-    takes = [before, take] if before and not take["rest"] else [take]
-    title, names = _probes(part, bench.stage.machine)
-    pieces: list[list[Trace]] = []
-    trials, needles = [], None
-    for played in takes:
-        stage = Stage(played)
-        if needles is None:
-            # One tick brings up the buses, so that the needles start from where those stand.
-            stage.run_to(stage.now + 1)
-        recorder = Recorder(stage.machine, names)
-        if needles is not None:
-            recorder.restore(recorder.state() | {"needles": needles})
-        stage.run_to(played.reading + played["hold"])
-        needles = recorder.state()["needles"]
-        pieces.append(list(recorder.read().values()))
-        trials.append(_marks(played, stage.end))
-    return {
-        "part": {"kind": part.kind, "index": part.number, "r": part.r},
-        "title": title,
-        "traces": [_joined(traces) for traces in zip(*pieces, strict=True)],
-        "trials": trials,
-        "cords": _cords(part, bench.stage.machine),
-    }
+    def probe(self, part: Part) -> None:
+        machine = self.session.machine
+        settings = machine.settings
+        count = settings.cell_count if part.kind == "cell" else settings.source_count
+        if part.number >= count or part.r >= machine.in_use:
+            raise InputError(f"This machine has no such {part.kind} in use.")
+        self.part = part
+
+    def follow(self, trial: Trial) -> None:
+        self._trial, self._on_copy = trial, deque[Solution](maxlen=MOST_STRETCHES)
+        if trial.machine is not self.session.machine:
+            trial.machine.observers.append(self._on_copy.append)
+
+    def view(self) -> dict[str, Any]:
+        part, trial, machine = self.part, self._trial, self._trial.machine.copy()
+        times = trial.start, trial.card_in, trial.reading, trial.end
+        trials = [[tick / TICKS_PER_S for tick in times]]
+        # A break between the two would squeeze both out of sight.
+        before = [phase_times(row)[1:] for row in self.session.last]
+        trials = [marks for marks in before if marks[-1] == trials[0][0]] + trials
+
+        title, names = _probes(part, machine)
+        recorder = Recorder(machine, names)
+        [record] = machine.observers
+        for solution in (*(solution for _, solution in self._past), *self._on_copy):
+            record(solution)
+        machine.env.run(until=machine.now + LEAD_TICKS)
+        return {
+            "part": {"kind": part.kind, "index": part.number, "r": part.r},
+            "title": title,
+            "traces": [_trace_view(trace) for trace in recorder.read().uncut()],
+            "trials": [dict(zip(MARKS, marks, strict=True)) for marks in trials],
+            "cords": [] if part.kind == "meter" else _cords(part, machine),
+        }
+
+    def _keep(self, solution: Solution) -> None:
+        self._past.append((self.session.trial, solution))
+        while self._past[0][0] < self.session.trial - 1:
+            self._past.popleft()
 
 
 def _probes(part: Part, machine: Machine) -> tuple[str, list[str]]:
-    n, r = part.number, part.r
+    n, r, settings = part.number, part.r, machine.settings
     if part.kind == "meter":
         return f"R-unit {r}", [f"r[{r}].volts", f"r[{r}].meter"]
     is_bias = n == len(machine.plugboard)
     if part.kind == "pot" or (part.kind == "unit" and is_bias):
         title = f"Bias, R{r}" if is_bias else f"Pot {n}, R{r}"
         return title, [f"pot[{n},{r}].position", f"pot[{n},{r}].motor"]
-    if part.kind == "unit" and machine.a_units.count:
+    if part.kind == "unit" and settings.a_units.count:
         return f"A-unit {n}", [f"a[{n}].volts", f"a[{n}].on"]
-    row, column = divmod(n, machine.settings.cells.columns)
-    output = f"s[{n}].level" if machine.a_units.is_graded else f"s[{n}].on"
+    row, column = divmod(n, settings.cells.columns)
+    output = f"s[{n}].level" if settings.controls.signals == "graded" else f"s[{n}].on"
     return f"Cell {row}, {column}", [f"cell[{row},{column}].ohms", output]
 
 
-def _marks(take: Take, end: int) -> dict[str, float]:
-    ticks = {"start": take.start + take["rest"], "cardIn": take.card_in, "read": take.reading}
-    return {name: tick / TICKS_PER_S for name, tick in (ticks | {"end": end}).items()}
-
-
-def _joined(traces: tuple[Trace, ...]) -> dict[str, Any]:
-    first = traces[0]
+def _trace_view(trace: Trace) -> dict[str, Any]:
     return {
-        "name": first.name,
-        "title": KINDS[first.signal.kind].title,
-        "unit": first.unit,
-        "holds": first.holds,
-        "times": np.concatenate([trace.times for trace in traces]).round(6).tolist(),
-        "values": np.concatenate([trace.values for trace in traces]).round(4).tolist(),
+        "name": trace.name,
+        "title": KINDS[trace.signal.kind].title,
+        "unit": trace.unit,
+        "holds": trace.holds,
+        "times": trace.times.round(6).tolist(),
+        "values": trace.values.round(4).tolist(),
     }
 
 
 def _cords(part: Part, machine: Machine) -> list[list[int]]:
     """The cords that end at the part, as cell, unit and sign."""
-    cords = machine.a_units.cords
-    ends = cords["cell" if part.kind == "cell" else "unit"]
-    own = (ends == part.number) & ~machine.a_units.pulled & (part.kind != "meter")
-    table = np.column_stack([cords["cell"], cords["unit"], machine.a_units.cord_signs])
-    return list(table[own].tolist())
+    cells, units = np.nonzero(machine.plugboard.T)
+    ends = cells if part.kind == "cell" else units
+    own = (ends == part.number) & ~machine.state()["a_units.pulled"]
+    cells, units = cells[own], units[own]
+    return list(np.column_stack([cells, units, machine.plugboard[units, cells]]).tolist())

@@ -50,12 +50,11 @@ class Panel:
         """Close the port, then save any teaching that is not yet saved and return its folder."""
         self._server.should_exit = True
         self.wait()
-        self.console.settle()
-        bench = self.console.bench
-        if not bench.is_unsaved:
+        machines = self.console.machines
+        if not machines.is_unsaved:
             return None
-        self.saved.append(rescue_run(bench.book.record()))
-        bench.saved_by_hand = bench.book.by_hand
+        self.saved.append(rescue_run(self.console.record()))
+        machines.saved_by_hand = machines.session.by_hand
         return self.saved[-1]
 
     def __enter__(self) -> Self:

@@ -4,21 +4,19 @@ import base64
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from mark1.arrays import Records
+from mark1.arrays import Floats, State
 from mark1.cards import Deck
-from mark1.clock import TICKS_PER_S
-from mark1.devices.cds_cell import REFERENCE_LUX
 from mark1.frontpanel import controls
+from mark1.frontpanel.automatic import Automatic
 from mark1.frontpanel.console import Console
-from mark1.frontpanel.dealing import dealing_order
-from mark1.frontpanel.guide import answer, guide, turning
-from mark1.frontpanel.hand import Hand
-from mark1.frontpanel.routine import Routine
+from mark1.frontpanel.guide import answer, at_stop, guide, turning
+from mark1.frontpanel.person import Person
+from mark1.frontpanel.tray import dealing_order
 from mark1.machine import Machine
-from mark1.machine.a_loops import SIGNAL
 from mark1.store import Setup
+from mark1.store.results import on_the_retina
 from mark1.streams import stream
 
 View = dict[str, Any]
@@ -37,8 +35,8 @@ def packed(array: ArrayLike, kind: type = np.uint8) -> str:
 
 
 def machine_view(console: Console) -> View:
-    """What holds for as long as this machine is on the bench."""
-    setup, settings = console.bench.first, console.bench.first.settings
+    """What holds for as long as this machine is on the panel."""
+    setup, settings = console.machines.first, console.machines.first.settings
     units, cells = np.nonzero(setup.plugboard)
     some = stream(0, "cords drawn").permutation(len(units))[:CORDS_DRAWN]
     units, cells = units[some], cells[some]
@@ -53,7 +51,7 @@ def machine_view(console: Console) -> View:
         "rows": settings.cells.rows,
         "columns": settings.cells.columns,
         "aUnits": settings.a_units.count,
-        "sources": len(setup.plugboard) + settings.controls.bias,
+        "sources": settings.source_count,
         "rUnits": settings.r_units.count,
         "inUse": setup.coding.in_use,
         "railVolts": settings.r_units.rail_volts,
@@ -81,32 +79,35 @@ def own_view(console: Console) -> View:
 
 def frame_view(console: Console) -> View:
     """The cabinets at this instant."""
-    bench, operator = console.bench, console.operator
-    stage, coding, card = bench.stage, bench.book.setup.coding, operator.card
-    machine, is_in = stage.machine, stage.phase != "swap"
-    on_switches = card.is_drawn or (is_in and machine.s_units.manual)
-    is_looking = isinstance(operator, Hand) and operator.key is None
+    machines, operator = console.machines, console.operator
+    session, coding, card = machines.session, machines.first.coding, machines.card
+    machine, settings = machines.trial.machine, session.adjusted.settings
+    now, state, lamps = machine.solution(), machine.state(), machine.reading()[0]
+    is_in = machine.picture is not None
+    on_switches = card.is_drawn or (is_in and settings.controls.input == "switches")
+    s_moving = (now.values("s.drive") != now.values("s.on")) & ~state["s_units.stuck"]
+    a_moving = (now.values("a.drive") != now.values("a.on")) & ~state["a_units.stuck"]
     return {
         "card": packed(card.picture) if is_in else None,
         "label": card.label if is_in else None,
-        "cells": packed(255 * _cell_response(machine)[::-1]),
+        "cells": packed(255 * np.minimum(now.values("s.level"), 1)[::-1]),
         "switches": packed((card.picture > 127) & on_switches),
-        "sLamps": packed(_lamps(machine.s_units.parts, machine.s_units.parts["on"])),
-        "aLamps": packed(_lamps(machine.a_units.parts, machine.a_units.levels[SIGNAL])),
-        **_pots(machine, console.pots_of),
-        "lamps": machine.r_units.lamps,
-        "needles": [round(reading, 2) + 0.0 for reading, _ in bench.needles],
-        "answer": answer(coding, machine.r_units.lamps) if is_in else None,
-        "twinAnswer": answer(coding, bench.twin_lamps) if is_in else None,
-        "key": _key_down(console),
-        "clock": (stage.take.start if is_looking else stage.now) / TICKS_PER_S,
-        "now": stage.now / TICKS_PER_S,
-        "trials": bench.book.trial,
-        "corrections": bench.book.session.progress.corrections,
+        "sLamps": _lamps(now.values("s.on"), s_moving),
+        "aLamps": _lamps(now.values("source.level"), a_moving),
+        **_pots(machine, state, console.pots_of),
+        "lamps": lamps,
+        "needles": (now.values("r.meter")[: coding.in_use].round(2) + 0.0).tolist(),
+        "answer": answer(coding, lamps) if is_in else None,
+        "twinAnswer": answer(coding, machines.twin_lamps) if is_in else None,
+        "key": coding.codes.index(machines.trial.turn["taught"][0]) if machine.key_held else None,
+        "clock": session.machine.time_s,
+        "now": machine.time_s,
+        "trials": session.trial,
+        "corrections": session.progress.corrections,
         "pace": _pace(operator),
-        "controls": controls.readings(machine.settings),
+        "controls": controls.readings(settings),
         "guide": guide(console)._asdict(),
-        "isUnsaved": bench.is_unsaved,
+        "isUnsaved": machines.is_unsaved,
     }
 
 
@@ -120,38 +121,26 @@ def _in_words(action: str) -> str:
     return action.replace("_a_", " A-").replace("_s_", " S-").replace("_", " ")
 
 
-def _cell_response(machine: Machine) -> Any:
-    """Each cell's signal, from 0 to 1 for a white card under the rated light."""
-    white = machine.camera.plain_card_lux(1.0, 1.0).max() / REFERENCE_LUX
-    cells = machine.cells.parts
-    return np.minimum(cells["carriers"] ** 2 / max(white, 1e-30), 1) ** 0.8 * ~cells["dead"]
+def _lamps(levels: Floats, is_moving: NDArray[np.bool_]) -> str:
+    return packed(np.rint(LAMP_LEVELS * np.minimum(levels, 1)) + MOVING * is_moving)
 
 
-def _lamps(relays: Records, signal: Any) -> Any:
-    is_moving = (relays["high"] != relays["on"]) & ~relays["stuck"]
-    return np.rint(LAMP_LEVELS * np.minimum(signal * 1.0, 1)) + MOVING * is_moving
-
-
-def _pots(machine: Machine, r: int) -> View:
-    pots, weights = machine.pots.parts[r], machine.retina_weights_of(r)
-    flags = FITTED * pots["fitted"] + TURNING * turning(machine)[r]
-    flags += AT_STOP * machine.pots.at_stop()[r] + BROKEN * (pots["jammed"] | pots["open_wiper"])
-    place = np.clip(pots["position"] / machine.pots.half_travel, -1, 1)
+def _pots(machine: Machine, state: State, r: int) -> View:
+    settings, steps = machine.settings, machine.read(f"pot[*,{r}].position")
+    flags = FITTED * settings.fitted_pots(machine.in_use) + TURNING * turning(machine)
+    flags += (
+        AT_STOP * at_stop(machine) + BROKEN * (state["pots.jammed"] | state["pots.open_wiper"]).T
+    )
+    weights = on_the_retina(steps[:, None], machine.plugboard)
     return {
         "potsOf": r,
-        "pots": packed(np.rint(120 * place), np.int8),
-        "potFlags": packed(flags),
+        "pots": packed(np.rint(120 * np.clip(steps / settings.half_travel, -1, 1)), np.int8),
+        "potFlags": packed(flags[:, r]),
         "weights": packed(np.rint(127 * weights / (np.abs(weights).max() or 1)), np.int8),
     }
 
 
-def _key_down(console: Console) -> int | None:
-    stage = console.bench.stage
-    codes = console.bench.book.setup.coding.codes
-    return codes.index(stage.take["taught"]) if stage.phase == "key" else None
-
-
-def _pace(operator: Hand | Routine) -> str:
-    if isinstance(operator, Hand) or operator.is_paused:
+def _pace(operator: Person | Automatic) -> str:
+    if isinstance(operator, Person) or operator.is_paused:
         return "pause"
     return "step" if operator.is_single else operator.speed

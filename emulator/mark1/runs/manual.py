@@ -1,63 +1,177 @@
-"""A run that is made up as it goes: by the operator's routine, by hand, or by each in turn."""
+"""A run that is made up as it goes: by the schedule, by a person, or by each in turn."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import simpy
 
 from mark1.arrays import Picture, Records
 from mark1.cards import Deck
-from mark1.clock import TICKS_PER_S
-from mark1.runs.schedule import SCRIPT
+from mark1.clock import TICKS_PER_S, ticks
+from mark1.machine import Machine
+from mark1.runs import schedule
+from mark1.runs.operator import Teacher, operate
 from mark1.runs.session import Session
+from mark1.runs.summary import examine
 from mark1.settings import Event, check_live
 from mark1.settings.sections import MAX_TRIALS
+from mark1.store.results import TRIAL
 from mark1.store.setup import Decks, Setup
-from mark1.store.snapshot import Snapshot
 
 SOURCE = "The front panel"
+# However fast the card rate is set, a hand takes this long to swap a card, and to look at it.
+HAND_TICKS = ticks(1.0)
 
 
-class Logbook:
-    """What has been done so far, in a form that `train` repeats exactly.
+@dataclass(eq=False)
+class Trial:
+    """The operator's `process` for one `turn`, which can be stopped at any tick.
 
-    `snapshot` is the state after the last trial, and `session` stands before the next, with the
-    events between them done. Read `session`; to run a trial that does not count, `open` another.
+    Its times are in ticks, and `start` comes after any break.
     """
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self.snapshot: Snapshot | None = None
-        self.by_hand = 0
-        self._script = [np.zeros(0, SCRIPT)]
-        self._scenario_events = len(setup.events)
-        self._deck_sizes = [len(pair.training) for pair in setup.decks]
-        self._take_up(setup)
+    machine: Machine
+    turn: Records
+    process: simpy.Process
+
+    def __post_init__(self) -> None:
+        rest, swap, wait = self.turn[["rest", "swap", "wait"]].item()
+        self.start: int = self.machine.now + rest
+        self.card_in: int = self.start + swap
+        self.reading: int = self.card_in + wait
 
     @property
-    def trial(self) -> int:
-        return self.session.trial
+    def end(self) -> int:
+        """The reading, until that shows the key to be held."""
+        is_known = self.machine.key_held or self.process.processed
+        return self.reading + int(self.turn["hold"][0]) * is_known
 
-    def open(self) -> Session:
-        return reopened(self.setup, self.snapshot)
+    def run_to(self, tick: int) -> None:
+        """Do all that is due by `tick`, or by the trial's end if that comes first."""
+        env = self.machine.env
+        while not self.process.processed and env.peek() <= tick:
+            env.step()
+        if not self.process.processed and tick > env.now:
+            env.run(until=tick)
+
+
+class ManualSession(Session):
+    """A session that is stepped from outside, and logs its inputs so that `train` can repeat it.
+
+    `open` is the trial in progress, and `last` the row of the one before. Controls reach `machine`
+    as its clock next moves, so all turns at one instant make one event; `adjusted` has them now.
+    """
+
+    def __init__(self, setup: Setup, judges: bool = True) -> None:
+        super().__init__(setup, judges=judges)
+        self.open: Trial | None = None
+        self.last = np.zeros(0, TRIAL)
+        self.by_hand = 0
+        self.adjusted = self.machine
+        self._turned: dict[str, Any] = {}
+        self._script = [np.zeros(0, schedule.SCRIPT)]
+        self._deck_sizes = [len(pair.training) for pair in setup.decks]
+        self.do_due_events()
+
+    @property
+    def is_finished(self) -> bool:
+        return self.open is None and super().is_finished
 
     def go_on(self, trials: int) -> None:
         """Put the end `trials` from now, whatever the scenario said."""
-        self._take_up(_lasting(self.setup, min(self.trial + trials, MAX_TRIALS)))
+        self.setup = _lasting(self.setup, min(self.trial + trials, MAX_TRIALS))
 
-    def change(self, values: Mapping[str, Any]) -> None:
-        """Turn controls before the next trial. All turns between two trials make one event."""
-        check_live(values, self.session.machine.settings, "controls")
-        events = list(self.setup.events)
-        if len(events) > self._scenario_events and events[-1].at_trial == self.trial:
-            values = (events.pop().values or {}) | dict(values)
-        event = Event.model_validate({"action": "set", "at_trial": self.trial, "values": values})
-        self._take_up(replace(self.setup, events=(*events, event)))
+    def turn(self, values: Mapping[str, Any]) -> None:
+        """Turn controls, such as `{"lamps.volts": 100}`."""
+        check_live(values, self.machine.settings, "controls")
+        self._turned |= values
+        self.adjusted = self.machine.copy()
+        self.adjusted.change(self._turned)
 
-    def keep(self, picture: Picture, label: str) -> int:
+    def score(self, most_cards: int | None) -> float:
+        """The share of the test cards that a copy of the machine gets right."""
+        tested = copy.copy(self)
+        tested.machine = self.adjusted
+        return float(examine(tested, most_cards)[1]["correct"].mean())
+
+    # The schedule's trials.
+
+    def begin(self) -> Trial:
+        """Open the next trial."""
+        self._set_controls()
+        return self._open(self.plan(range(self.trial, self.trial + 1)))
+
+    def run_to(self, tick: int) -> None:
+        """Take the open trial on to `tick`, and enter it if it has ended."""
+        if trial := self.open:
+            self._set_controls()
+            trial.run_to(max(tick, self.machine.now))
+            if trial.process.processed:
+                self.open = None
+                self._close()
+
+    def advance(self, to_trial: int) -> Records:
+        """Finish the open trial, and go on to `to_trial`. Return the rows of the further ones."""
+        while trial := self.open:
+            self.run_to(trial.end)
+        self._set_controls()
+        return super().advance(to_trial)
+
+    # A person's trials. A card that `stays` in the holder needs no swap.
+
+    def look(self, picture: Picture, stays: bool) -> Trial:
+        """The trial that a key would make of this card, on a copy, where it does not count."""
+        machine, turn = self.adjusted.copy(), self._own_turn(stays)
+        steps = operate(machine, picture[None].copy(), turn, "motors off", lambda *_: True)
+        return Trial(machine, turn, machine.env.process(steps))
+
+    def press(self, picture: Picture, label: str, stays: bool, key: int, most: int) -> Trial:
+        """Hold the key numbered `key` for `most` ticks, or until `release`.
+
+        It is for the open trial, if there is one, and else for a new one with this card. Under the
+        corrective rule a key that has nothing to correct is not held, and the trial ends at once.
+        """
+        coding, trial = self.setup.coding, self.open
+        if trial is None:
+            self._set_controls()
+            turn = self._own_turn(stays)
+            turn["card"] = self._keep(picture, label)
+            turn["wanted"] = coding.codes[coding.labels.index(label)]
+            trial = self._open(turn)
+        trial.turn["hold"], trial.turn["taught"] = most, coding.codes[key]
+        self.by_hand += 1
+        self.run_to(trial.reading)
+        return trial
+
+    def release(self, hold: int) -> None:
+        """Let go once the key has been down for `hold` ticks."""
+        if self.open:
+            self.run_to(self.open.reading + hold)
+        if trial := self.open:
+            trial.turn["hold"] = self.machine.now - trial.reading
+            trial.process.interrupt()
+            self.run_to(self.machine.now)
+
+    def record(self) -> Setup:
+        """Finish the open trial, and give a setup whose training ends with this very machine."""
+        self.advance(self.trial)
+        setup = _lasting(self.setup, self.trial)
+        return replace(setup, script=np.concatenate(self._script)) if self.by_hand else setup
+
+    def _own_turn(self, stays: bool) -> Records:
+        settings, trials = self.adjusted.settings, range(self.trial, self.trial + 1)
+        turn = schedule.plan(settings, self.setup.seed, trials, np.zeros(1, np.intp))
+        turn["rest"] = self.progress.owed_rest
+        turn["swap"] = 0 if stays else max(ticks(settings.operator.swap_s), HAND_TICKS)
+        turn["wait"] = max(ticks(settings.operator.read_after_s), HAND_TICKS)
+        return turn
+
+    def _keep(self, picture: Picture, label: str) -> int:
         """The number of this card in the deck in use. It joins it, or corrects its own label."""
-        index, (deck, test) = self.session.progress.deck, self.session.decks
+        index, (deck, test) = self.progress.deck, self.decks
         same = (deck.images == picture).all(axis=(1, 2))
         if (known := same & (deck.labels == label)).any():
             return int(np.argmax(known))
@@ -70,79 +184,47 @@ class Logbook:
             kept = Deck(images, np.append(deck.labels, label), deck.treatment)
         decks = list(self.setup.decks)
         decks[index] = Decks(kept, test)
-        self._take_up(replace(self.setup, decks=tuple(decks)))
+        self.setup = replace(self.setup, decks=tuple(decks))
         return int(np.argmax(np.append(same, True)))
 
-    def routine(self, count: int) -> Records:
-        """Let the operator do `count` trials, or as many as are left. Return their rows."""
-        session = self.session
-        rows = session.advance(session.trial + count)
-        self._enter(session, rows)
-        session.do_due_events()
-        return rows
+    def _open(self, turn: Records) -> Trial:
+        process, self._close = self._start(turn, turn[["hold", "taught"]].item)
+        self.open = Trial(self.machine, turn, process)
+        return self.open
 
-    def hand(self, card: int, swap: int, wait: int, hold: int, taught: int) -> Records:
-        """Do one trial by hand, with times in ticks. Return its row.
+    def _start(
+        self, turns: Records, teacher: Teacher | None = None
+    ) -> tuple[simpy.Process, Callable[[], Records]]:
+        owed_rest = self.progress.owed_rest
+        process, close = super()._start(turns, teacher)
 
-        Under the corrective rule a key that has nothing to correct counts as not held.
-        """
-        row = np.array([(card, swap, wait, hold, taught)], SCRIPT)
-        script = np.concatenate([*self._script, row])
-        session = _Noting(replace(self.setup, script=script), self.snapshot)
-        rows = session.advance(self.trial + 1)
-        is_corrective = self.session.machine.settings.training.rule == "corrective"
-        if hold and is_corrective and rows["lamps"][0] == rows["taught"][0]:
-            return self.hand(card, swap, wait, 0, taught)
-        self._enter(session, rows)
-        self.by_hand += 1
-        self._take_up(self.setup)
-        return rows
+        def close_and_log() -> Records:
+            rows = close()
+            done, script = turns[: len(rows)], np.zeros(len(rows), schedule.SCRIPT)
+            script[["card", "wait", "hold"]] = done[["card", "wait", "hold"]]
+            script["taught"] = np.argmax(done["taught"][:, None] == self.setup.coding.codes, axis=1)
+            script["swap"] = done["rest"] + done["swap"]
+            # A `wait` event will add its own rest again.
+            script["swap"][0] -= owed_rest
+            self._script.append(script)
+            self.last = rows[-1:]
+            self.do_due_events()
+            return rows
 
-    def record(self) -> Setup:
-        """A setup whose training ends with the machine as it is now."""
-        setup = _lasting(self.setup, self.trial)
-        return replace(setup, script=np.concatenate(self._script)) if self.by_hand else setup
+        return process, close_and_log
 
-    def _take_up(self, setup: Setup) -> None:
-        session = _Noting(setup, self.snapshot)
-        session.do_due_events()
-        self.setup, self.session = setup, session
-
-    def _enter(self, session: "_Noting", rows: Records) -> None:
-        if not len(rows):
+    def _set_controls(self) -> None:
+        if not self._turned:
             return
-        script = np.zeros(len(rows), SCRIPT)
-        script["card"] = rows["card"]
-        script["swap"] = np.rint((rows["break_s"] + rows["swap_s"]) * TICKS_PER_S)
-        script["wait"] = np.rint(rows["read_after_s"] * TICKS_PER_S)
-        script["hold"] = np.rint(rows["reinforce_s"] * TICKS_PER_S)
-        codes = np.array(self.setup.coding.codes)
-        script["taught"] = np.argmax(rows["taught"][:, None] == codes, axis=1)
-        # A `wait` event will add its own rest again.
-        while session.owed:
-            trial, rest = session.owed.popitem()
-            script["swap"][trial - rows["trial"][0]] -= rest
-        self._script.append(script)
-        self.snapshot = session.snapshot()
-
-
-class _Noting(Session):
-    """A session that notes, by trial, the rest that events have called for."""
-
-    def __init__(self, setup: Setup, snapshot: Snapshot | None) -> None:
-        super().__init__(setup, snapshot)
-        self.owed: dict[int, int] = {}
-
-    def plan(self, trials: range) -> Records:
-        self.owed[trials.start] = self.progress.owed_rest
-        return super().plan(trials)
-
-
-def reopened(setup: Setup, snapshot: Snapshot | None) -> Session:
-    """A session of its own at `snapshot`, ready for the next trial."""
-    session = Session(setup, snapshot)
-    session.do_due_events()
-    return session
+        event = {"action": "set", "values": self._turned, "at_trial": self.trial}
+        if self.open:
+            # An event comes before the operator's step at its tick, so it takes a fresh tick.
+            self.machine.env.run(until=self.machine.now + 1)
+            del event["at_trial"]
+            event["at_s"] = self.machine.now / TICKS_PER_S
+        self.setup = replace(self.setup, events=(*self.setup.events, Event.model_validate(event)))
+        self._turned, self.adjusted = {}, self.machine
+        self._happen(len(self.setup.events) - 1)
 
 
 def _lasting(setup: Setup, trials: int) -> Setup:

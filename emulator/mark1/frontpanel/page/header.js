@@ -1,4 +1,4 @@
-// The top of the page: which scenario is on the bench, new labels, and saving.
+// The top of the page: which scenario is on the panel, new labels, and saving.
 
 import { $, make, write } from "./dom.js";
 import { notify, send, state, watch } from "./link.js";
@@ -18,7 +18,7 @@ watch(["frame"], ({ frame }) => $("save").classList.toggle("unsaved", frame.isUn
 
 $("scenario").onchange = () => {
   send({ do: "load", scenario: $("scenario").value });
-  // The menu shows what is on the bench, so it changes only if the scenario loads.
+  // The menu shows what is on the panel, so it changes only if the scenario loads.
   $("scenario").value = state.machine.name;
   $("scenario").blur();
 };

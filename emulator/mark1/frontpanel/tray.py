@@ -1,13 +1,27 @@
-"""The order in which cards are offered to a visitor."""
+"""Cards, and the order in which they are offered to a visitor."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
+from mark1.arrays import Picture
 from mark1.cards import Deck
 from mark1.streams import stream
 
 MOST_CARDS = 2000
+
+
+class Card(NamedTuple):
+    """A drawing or a dropped picture has no `label`: it takes that of the last key held for it."""
+
+    picture: Picture
+    label: str | None = None
+    is_drawn: bool = False
+
+    @classmethod
+    def of(cls, deck: Deck, number: int) -> "Card":
+        return cls(deck.images[number], str(deck.labels[number]))
 
 
 @functools.lru_cache(maxsize=2)
