@@ -60,7 +60,7 @@ class Automatic:
     def finish(self, more: int = 0) -> None:
         """Finish the trial in hand and do `more`. The twin follows."""
         machines, session = self.machines, self.machines.session
-        if machines.twin.trial == session.trial and not session.open:
+        if machines.twin.trial == session.trial and not session.open:  # Done already.
             return
         session.advance(session.trial + bool(session.open) + more)
         machines.twin.advance(session.trial)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mark1.frontpanel.scope import Scope
 from mark1.frontpanel.tray import Card
 from mark1.runs.manual import ManualSession, Trial
@@ -24,7 +26,8 @@ class Point(NamedTuple):
 class Machines:
     """The twin gets the same cards, keys and controls, each trial once the machine has done it.
 
-    `trial` is on show, with `card`: the session's own, or a look at a card on a copy.
+    `trial` is on show, with `card`: the session's own, or a look at a card on a copy. `cords` has a
+    row for each: its cell, unit and sign.
     """
 
     trial: Trial
@@ -34,7 +37,9 @@ class Machines:
         self.first, self.session = setup, ManualSession(setup)
         self.twin = ManualSession(setup.ideal_twin(), judges=False)
         self.twin.go_on(MAX_TRIALS)
-        self.scope = Scope(self.session)
+        cells, units = np.nonzero(setup.plugboard.T)
+        self.cords = np.column_stack([cells, units, setup.plugboard[units, cells]])
+        self.scope = Scope(self.session, self.cords)
         self.curve: tuple[Point, ...] = ()
         self.saved_by_hand = 0
         self.sample()

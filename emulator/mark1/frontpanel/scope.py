@@ -6,8 +6,7 @@ It keeps the stretches that the machine has solved, so a part can be chosen afte
 from collections import deque
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
+from mark1.arrays import Indices
 from mark1.clock import TICKS_PER_S, ticks
 from mark1.errors import InputError
 from mark1.machine import Machine, Solution
@@ -34,8 +33,8 @@ class Part(NamedTuple):
 class Scope:
     """It is on `part` of the session's machine, or of a copy that is looking at a card."""
 
-    def __init__(self, session: ManualSession) -> None:
-        self.session, self.part = session, Part("meter", 0, 0)
+    def __init__(self, session: ManualSession, cords: Indices) -> None:
+        self.session, self._cords, self.part = session, cords, Part("meter", 0, 0)
         self._past: deque[tuple[int, Solution]] = deque(maxlen=MOST_STRETCHES)
         session.machine.observers.append(self._keep)
 
@@ -66,12 +65,14 @@ class Scope:
         for solution in (*(solution for _, solution in self._past), *self._on_copy):
             record(solution)
         machine.env.run(until=machine.now + LEAD_TICKS)
+        ends = self._cords[:, 0 if part.kind == "cell" else 1]
+        own = (ends == part.number) & ~machine.state()["a_units.pulled"] & (part.kind != "meter")
         return {
             "part": {"kind": part.kind, "index": part.number, "r": part.r},
             "title": title,
             "traces": [_trace_view(trace) for trace in recorder.read().uncut()],
             "trials": [dict(zip(MARKS, marks, strict=True)) for marks in trials],
-            "cords": [] if part.kind == "meter" else _cords(part, machine),
+            "cords": self._cords[own].tolist(),
         }
 
     def _keep(self, solution: Solution) -> None:
@@ -104,12 +105,3 @@ def _trace_view(trace: Trace) -> dict[str, Any]:
         "times": trace.times.round(6).tolist(),
         "values": trace.values.round(4).tolist(),
     }
-
-
-def _cords(part: Part, machine: Machine) -> list[list[int]]:
-    """The cords that end at the part, as cell, unit and sign."""
-    cells, units = np.nonzero(machine.plugboard.T)
-    ends = cells if part.kind == "cell" else units
-    own = (ends == part.number) & ~machine.state()["a_units.pulled"]
-    cells, units = cells[own], units[own]
-    return list(np.column_stack([cells, units, machine.plugboard[units, cells]]).tolist())

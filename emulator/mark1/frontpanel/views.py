@@ -12,11 +12,10 @@ from mark1.frontpanel import controls
 from mark1.frontpanel.automatic import Automatic
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.guide import answer, at_stop, guide, turning
+from mark1.frontpanel.machines import Machines
 from mark1.frontpanel.person import Person
 from mark1.frontpanel.tray import dealing_order
-from mark1.machine import Machine
 from mark1.store import Setup
-from mark1.store.results import on_the_retina
 from mark1.streams import stream
 
 View = dict[str, Any]
@@ -37,9 +36,7 @@ def packed(array: ArrayLike, kind: type = np.uint8) -> str:
 def machine_view(console: Console) -> View:
     """What holds for as long as this machine is on the panel."""
     setup, settings = console.machines.first, console.machines.first.settings
-    units, cells = np.nonzero(setup.plugboard)
-    some = stream(0, "cords drawn").permutation(len(units))[:CORDS_DRAWN]
-    units, cells = units[some], cells[some]
+    cords = console.machines.cords
     return {
         "name": setup.name,
         "description": setup.description,
@@ -55,8 +52,8 @@ def machine_view(console: Console) -> View:
         "rUnits": settings.r_units.count,
         "inUse": setup.coding.in_use,
         "railVolts": settings.r_units.rail_volts,
-        "cordCount": int(np.count_nonzero(setup.plugboard)),
-        "cords": np.column_stack([cells, units, setup.plugboard[units, cells]]).tolist(),
+        "cordCount": len(cords),
+        "cords": cords[stream(0, "cords drawn").permutation(len(cords))[:CORDS_DRAWN]].tolist(),
         "events": _events(setup),
         "ranges": controls.ranges(settings),
     }
@@ -94,7 +91,7 @@ def frame_view(console: Console) -> View:
         "switches": packed((card.picture > 127) & on_switches),
         "sLamps": _lamps(now.values("s.on"), s_moving),
         "aLamps": _lamps(now.values("source.level"), a_moving),
-        **_pots(machine, state, console.pots_of),
+        **_pots(machines, state, console.pots_of),
         "lamps": lamps,
         "needles": (now.values("r.meter")[: coding.in_use].round(2) + 0.0).tolist(),
         "answer": answer(coding, lamps) if is_in else None,
@@ -125,13 +122,14 @@ def _lamps(levels: Floats, is_moving: NDArray[np.bool_]) -> str:
     return packed(np.rint(LAMP_LEVELS * np.minimum(levels, 1)) + MOVING * is_moving)
 
 
-def _pots(machine: Machine, state: State, r: int) -> View:
+def _pots(machines: Machines, state: State, r: int) -> View:
+    machine, (cells, units, signs) = machines.trial.machine, machines.cords.T
     settings, steps = machine.settings, machine.read(f"pot[*,{r}].position")
     flags = FITTED * settings.fitted_pots(machine.in_use) + TURNING * turning(machine)
     flags += (
         AT_STOP * at_stop(machine) + BROKEN * (state["pots.jammed"] | state["pots.open_wiper"]).T
     )
-    weights = on_the_retina(steps[:, None], machine.plugboard)
+    weights = np.bincount(cells, steps[units] * signs, settings.cell_count)
     return {
         "potsOf": r,
         "pots": packed(np.rint(120 * np.clip(steps / settings.half_travel, -1, 1)), np.int8),

@@ -188,7 +188,7 @@ class ManualSession(Session):
         return int(np.argmax(np.append(same, True)))
 
     def _open(self, turn: Records) -> Trial:
-        process, self._close = self._start(turn, turn[["hold", "taught"]].item)
+        process, self._close = self._start(turn, lambda: turn[["hold", "taught"]][0].item())
         self.open = Trial(self.machine, turn, process)
         return self.open
 
