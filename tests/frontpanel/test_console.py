@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.frontpanel import controls, views
+from mark1.frontpanel import views
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.guide import guide
 from mark1.frontpanel.hub import Hub
@@ -42,7 +42,7 @@ def weights(console):
 
 
 def traced(console, part):
-    console.probe(part)
+    console.probe(*part)
     return console.machines.scope.view()
 
 
@@ -162,7 +162,7 @@ def test_dimming_the_lamps_blinds_the_machine_in_the_middle_of_a_trial_but_not_i
     console.tick(0.2)
     assert shown(console, "sLamps").any()
     clock = views.frame_view(console)["clock"]
-    console.change(controls.turned("light", 60, console.machines.first.settings))
+    console.turn("light", 60)
     assert views.frame_view(console)["clock"] == clock
     console.tick(0.2)
     assert views.frame_view(console)["card"]
@@ -176,7 +176,7 @@ def test_dimming_the_lamps_blinds_the_machine_in_the_middle_of_a_trial_but_not_i
 def test_real_time_keeps_the_machines_clock_with_the_walls_at_any_card_rate():
     for rate in (15, 3000):
         console = console_for("hasty-operator")
-        console.change(controls.turned("rate", rate, console.machines.first.settings))
+        console.turn("rate", rate)
         for _ in range(60):
             console.tick(0.1)
         assert views.frame_view(console)["clock"] == pytest.approx(6.0)
@@ -225,7 +225,7 @@ def test_a_control_turned_while_paused_on_a_key_leaves_the_clock_and_the_motors_
     console.tick(0.05)
     console.pause()
     before = views.frame_view(console)
-    console.change(controls.turned("pulse", 0.01, console.machines.first.settings))
+    console.turn("pulse", 0.01)
     after = views.frame_view(console)
     assert after["controls"]["pulse"] == 0.01
     assert "motors turning" in after["guide"]["news"]
@@ -293,7 +293,7 @@ def test_every_shipped_scenario_can_be_watched_probed_and_taken_over(scenario):
     last = console.machines.first.settings.source_count - 1
     for part in (Part("cell", 0, 0), Part("unit", last, 0), Part("pot", last, 0)):
         console.tick(0.02)
-        console.probe(part)
+        console.probe(*part)
         hub.publish()
         assert all(trace["times"] for trace in json.loads(hub.sections["scope"])["traces"])
     console.deal()

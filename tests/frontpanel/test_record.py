@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import mark1
 from mark1.cards import write_deck
-from mark1.frontpanel import controls, views
+from mark1.frontpanel import views
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.saving import rescue_run, save_run
@@ -108,7 +108,7 @@ def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_command
     console = Console(Lessons("e-vs-x"))
     console.run("fast")
     for knob, value in [("light", 110), ("light", 105), ("rate", 300), ("pulse", 0.4)] * 3:
-        console.change(controls.turned(knob, value, console.machines.first.settings))
+        console.turn(knob, value)
         if knob == "pulse":
             console.tick(0.02)
     console.draw(range(100, 240), on=True)

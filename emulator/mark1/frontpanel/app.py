@@ -11,7 +11,6 @@ from fastapi.responses import PlainTextResponse
 
 from mark1.cards import write_deck
 from mark1.errors import InputError
-from mark1.frontpanel.actions import parse_action
 from mark1.frontpanel.guards import PAGE_HEADERS, OwnPageOnly
 from mark1.frontpanel.hub import Hub
 
@@ -96,8 +95,7 @@ async def _send_updates(hub: Hub, socket: WebSocket) -> None:
 async def _take_actions(hub: Hub, socket: WebSocket) -> None:
     while (message := await socket.receive())["type"] == "websocket.receive":
         try:
-            action = parse_action(message.get("text") or message.get("bytes") or "")
-            if notice := await hub.act(action, socket):
+            if notice := await hub.act(message.get("text") or message.get("bytes") or "", socket):
                 await socket.send_json({"notice": {"text": notice, "isError": False}})
         except InputError as error:
             await socket.send_json({"notice": {"text": str(error), "isError": True}})

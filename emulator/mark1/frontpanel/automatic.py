@@ -13,9 +13,8 @@ SLOW_MOTION = 1 / 40
 SETTLED_TICKS = ticks(0.06)
 # Flat out, as many trials go by between two frames as fit in this much processor time.
 FAST_FRAME_S = 0.012
-# A point of the curve costs as much as a hundred trials.
-FAST_SAMPLE_GAP = 25
-FEWEST_AT_ONCE, MOST_AT_ONCE = 10, 500
+# They go in batches, with at most one point of the curve each: that costs a hundred trials.
+FAST_BATCH = 25
 # In real time, trials shorter than this share of a frame make the machine's clock fall behind.
 MOST_IN_A_FRAME = 30
 
@@ -27,7 +26,6 @@ class Automatic:
         self.machines, self.speed, self.is_single = machines, speed, is_single
         self.is_paused = False
         self.last_card: Card | None = None
-        self._batch = float(FEWEST_AT_ONCE)
         self._seen: tuple[object, ...] = ()
         self._stirred_at = 0
         self._begin()
@@ -64,7 +62,7 @@ class Automatic:
             return
         session.advance(session.trial + bool(session.open) + more)
         machines.twin.advance(session.trial)
-        gap = FAST_SAMPLE_GAP if self.speed == "fast" else 1
+        gap = FAST_BATCH if self.speed == "fast" else 1
         has_news = len(session.progress.events_done) > self._events_done
         if session.is_finished:
             machines.sample(None)
@@ -95,12 +93,9 @@ class Automatic:
         return min([now + step, *(mark for mark in marks if mark > now)])
 
     def _race(self) -> None:
-        machines, began = self.machines, time.thread_time()
-        to_sample = machines.next_sample(FAST_SAMPLE_GAP) - machines.session.trial
-        self.finish(0 if self.is_single else max(min(int(self._batch), to_sample) - 1, 0))
-        self._begin()
+        machines, until = self.machines, time.thread_time() + FAST_FRAME_S
+        while time.thread_time() < until and not self.last_card:
+            to_sample = machines.next_sample(FAST_BATCH) - machines.session.trial
+            self.finish(0 if self.is_single else max(min(FAST_BATCH, to_sample) - 1, 0))
+            self._begin()
         machines.session.run_to(machines.trial.reading - 1)
-        is_over = time.thread_time() - began > FAST_FRAME_S
-        self._batch = min(
-            max(self._batch * (0.8 if is_over else 1.2), FEWEST_AT_ONCE), MOST_AT_ONCE
-        )

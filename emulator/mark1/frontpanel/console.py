@@ -1,7 +1,7 @@
 """The one machine that every open page shows, and all that a visitor can do to it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from mark1.arrays import Picture
 from mark1.cards import Deck, Treatment
 from mark1.cards.recipe import WHITE
 from mark1.errors import InputError
+from mark1.frontpanel import controls
+from mark1.frontpanel.actions import Index
 from mark1.frontpanel.automatic import Automatic, Speed
 from mark1.frontpanel.lessons import Lessons
 from mark1.frontpanel.machines import Machines
 from mark1.frontpanel.person import Person
-from mark1.frontpanel.scope import Part
+from mark1.frontpanel.scope import Kind, Part
 from mark1.frontpanel.tray import Card, dealing_order
 from mark1.store import Setup
 
@@ -53,34 +55,30 @@ class Console:
     # Cards.
 
     def deal(self) -> None:
-        self.operator.finish()
+        self.operator.finish()  # That trial may change the deck.
         self._show(self._next_card())
 
-    def pick(self, number: int, is_own: bool) -> None:
+    def pick(self, number: Index, own: bool = False) -> None:
         self.settle()
-        own = list(self.own_cards.values())
-        if number >= len(own if is_own else self.deck):
+        cards = list(self.own_cards.values())
+        if number >= len(cards if own else self.deck):
             raise InputError(f"The deck has no card {number}.")
-        self._show(own[number]._replace(label=None) if is_own else Card.of(self.deck, number))
+        self._show(cards[number]._replace(label=None) if own else Card.of(self.deck, number))
 
     def drop(self, picture: Picture) -> None:
-        self.operator.finish()
         self._show(Card(picture))
 
-    def draw(self, switches: Sequence[int], on: bool) -> None:
+    def draw(self, switches: Sequence[Index], on: bool) -> None:
         """Throw switches. The first stroke after any other card starts on a blank one."""
         picture = self._blank()
         if max(switches, default=0) >= picture.size:
             raise InputError(f"There are only {picture.size} switches.")
-        self.operator.finish()
-        card = self.machines.card
-        if card.is_drawn:
-            picture[:] = card.picture
+        if self.machines.card.is_drawn:
+            picture[:] = self.machines.card.picture
         picture.flat[list(switches)] = WHITE * on
         self._show(Card(picture, is_drawn=True))
 
     def clear(self) -> None:
-        self.operator.finish()
         self._show(Card(self._blank(), is_drawn=True))
 
     def own_deck(self) -> Deck:
@@ -92,10 +90,10 @@ class Console:
 
     # Keys.
 
-    def press(self, label: int) -> None:
+    def press(self, key: Index) -> None:
         labels = self.machines.first.coding.labels
-        if label >= len(labels):
-            raise InputError(f"There is no key {label}.")
+        if key >= len(labels):
+            raise InputError(f"There is no key {key}.")
         person, machines = self.operator, self.machines
         if isinstance(person, Automatic):
             trial = machines.trial
@@ -111,9 +109,9 @@ class Console:
         if person.card.label is None:
             if not person.card.picture.any():
                 raise InputError("The card is blank. Draw on the switches first.")
-            kept = person.card._replace(label=labels[label])
+            kept = person.card._replace(label=labels[key])
             self.own_cards = self.own_cards | {kept.picture.tobytes(): kept}
-        person.press(label)
+        person.press(key)
         self.has_ended = False
         # Motors that turn out of sight would look like a key that does nothing.
         driven = machines.trial.machine.read("pot[*].motor").any(axis=0)
@@ -126,12 +124,12 @@ class Console:
 
     # The scenario's operator.
 
-    def run(self, speed: Speed, is_single: bool = False) -> None:
+    def run(self, speed: Speed, single: bool = False) -> None:
         """Start, or go on. After the scenario's end the operator does `ENCORE_TRIALS` more."""
         self.has_ended = False
         if isinstance(self.operator, Automatic):
             automatic = self.operator
-            automatic.speed, automatic.is_single, automatic.is_paused = speed, is_single, False
+            automatic.speed, automatic.is_single, automatic.is_paused = speed, single, False
             return
         self.operator.finish()
         session = self.machines.session
@@ -139,11 +137,17 @@ class Console:
             raise InputError("The deck is empty. Draw a card and hold its key first.")
         if session.is_finished:
             session.go_on(ENCORE_TRIALS)
-        self.operator = Automatic(self.machines, speed, is_single)
+        self.operator = Automatic(self.machines, speed, single)
 
     def pause(self) -> None:
         if isinstance(self.operator, Automatic):
             self.operator.is_paused = True
+
+    def turn(self, knob: controls.Knob, value: float) -> None:
+        self.change(controls.turned(knob, value, self.machines.first.settings))
+
+    def input(self, source: Literal["camera", "switches"]) -> None:
+        self.change({"controls.input": source})
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls, from this instant on."""
@@ -152,11 +156,11 @@ class Console:
         if isinstance(self.operator, Person) and self.operator.key is None:
             self.operator.look()
 
-    def probe(self, part: Part) -> None:
+    def probe(self, kind: Kind, index: Index = 0, r: Index = 0) -> None:
         """Put the oscilloscope on a part. A meter also brings its R-unit's pots into view."""
-        self.machines.scope.probe(part)
-        if part.kind == "meter":
-            self.pots_of = part.r
+        self.machines.scope.probe(Part(kind, index, r))
+        if kind == "meter":
+            self.pots_of = r
 
     def settle(self) -> None:
         """Finish the trial in hand, so that the machine stands between two."""
@@ -178,6 +182,7 @@ class Console:
             self.operator = Person(self.machines, operator.last_card, stays=True)
 
     def _show(self, card: Card) -> None:
+        self.operator.finish()
         self.operator, self.has_ended = Person(self.machines, card), False
 
     def _next_card(self) -> Card:

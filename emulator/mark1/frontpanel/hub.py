@@ -9,12 +9,15 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from mark1.cards import picture_from_bytes
+from mark1.cards.deck import MAX_LABELS
 from mark1.errors import InputError
 from mark1.frontpanel import views
-from mark1.frontpanel.actions import Action, Load, Press, Relabel, Restart, Save
+from mark1.frontpanel.actions import Actions
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import FIRST_LESSON
 from mark1.frontpanel.saving import save_run
@@ -41,6 +44,12 @@ class Hub:
         self._traced: tuple[object, ...] = ()
         self._traced_at = 0.0
         self._busy, self._stirred = asyncio.Lock(), asyncio.Event()
+        cards = console.deal, console.pick, console.draw, console.clear
+        keys = console.press, console.release, console.run, console.pause
+        knobs = console.turn, console.input, console.probe
+        # These write a run folder, or may have to first.
+        saving = self.save, self.restart, self.load, self.labels
+        self._actions = Actions(*cards, *keys, *knobs, *saving)
         self.publish()
 
     async def keep_time(self) -> None:
@@ -74,24 +83,25 @@ class Hub:
         finally:
             self._pages.discard(changed)
 
-    async def act(self, action: Action, page: object) -> str | None:
-        """Carry out an action of `page`. Return what to tell it, if anything."""
+    async def act(self, message: str | bytes, page: object) -> str | None:
+        """Carry out a message from `page`. Return what to tell it, if anything."""
         async with self._busy:
-            console, notice = self.console, None
-            if isinstance(action, Save):
-                notice = await self._save()
-            elif isinstance(action, Restart):
-                notice = await self._replace(console.machines.first, watch=False)
-            elif isinstance(action, Load):
-                setup = console.lessons.named(action.scenario)
-                notice = await self._replace(setup, watch=action.scenario != FIRST_LESSON.stem)
-            elif isinstance(action, Relabel):
-                notice = await self._replace(console.lessons.with_labels(action.labels), False)
-            else:
-                action.apply(console)
-                self._key_holder = page if isinstance(action, Press) else self._key_holder
+            name, notice = await self._actions.call(message)
+            self._key_holder = page if name == "press" else self._key_holder
             self.publish(is_urgent=True)
             return notice
+
+    async def restart(self) -> str | None:
+        return await self._replace(self.console.machines.first, watch=False)
+
+    async def load(self, scenario: str) -> str | None:
+        setup = self.console.lessons.named(scenario)
+        return await self._replace(setup, watch=scenario != FIRST_LESSON.stem)
+
+    async def labels(
+        self, labels: Annotated[list[str], Field(max_length=MAX_LABELS)]
+    ) -> str | None:
+        return await self._replace(self.console.lessons.with_labels(labels), watch=False)
 
     async def drop(self, data: bytes) -> None:
         """Show an uploaded picture."""
@@ -132,7 +142,7 @@ class Hub:
         self.sections[name] = _json(view())
         return True
 
-    async def _save(self) -> str:
+    async def save(self) -> str:
         record, machines = self.console.record(), self.console.machines
         if not machines.session.trial:
             raise InputError("There is nothing to save yet. Teach it a card first.")
@@ -149,7 +159,7 @@ class Hub:
         """Start another machine, but only once the teaching of this one is safe."""
         notice = None
         if self.console.machines.is_unsaved:
-            await self._save()
+            await self.save()
             notice = f"Your teaching of the last machine is saved in {self.saved[-1]}."
         self.console.start(setup, watch)
         return notice

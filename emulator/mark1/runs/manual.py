@@ -16,7 +16,7 @@ from mark1.runs import schedule
 from mark1.runs.operator import Teacher, operate
 from mark1.runs.session import Session
 from mark1.runs.summary import examine
-from mark1.settings import Event, check_live
+from mark1.settings import Event
 from mark1.settings.sections import MAX_TRIALS
 from mark1.store.results import TRIAL
 from mark1.store.setup import Decks, Setup
@@ -86,10 +86,9 @@ class ManualSession(Session):
 
     def turn(self, values: Mapping[str, Any]) -> None:
         """Turn controls, such as `{"lamps.volts": 100}`."""
-        check_live(values, self.machine.settings, "controls")
-        self._turned |= values
-        self.adjusted = self.machine.copy()
-        self.adjusted.change(self._turned)
+        turned, adjusted = self._turned | dict(values), self.machine.copy()
+        adjusted.change(turned)
+        self._turned, self.adjusted = turned, adjusted
 
     def score(self, most_cards: int | None) -> float:
         """The share of the test cards that a copy of the machine gets right."""
