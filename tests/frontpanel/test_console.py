@@ -184,7 +184,7 @@ def test_real_time_keeps_the_machines_clock_with_the_walls_at_any_card_rate():
 
 def test_slow_motion_shows_the_cells_rise_and_the_relays_pull_in_one_after_another():
     console = console_for("e-vs-x")
-    console.run("slow", is_single=True)
+    console.run("slow", single=True)
     lit, was_moving = set(), False
     while not console.machines.session.trial:
         console.tick(0.05)

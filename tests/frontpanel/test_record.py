@@ -130,6 +130,7 @@ def test_a_run_with_controls_turned_and_cards_drawn_is_read_by_the_other_command
     for command in (
         ["trace", folder, "r[0].volts", "--trial", trials - 1, "--out", "bus.csv"],
         ["explain", folder, "--trial", trials - 1],
+        ["report", folder],
         ["classify", folder, "drawn.npz"],
     ):
         finished = cli(*command)
