@@ -14,6 +14,8 @@ import mark1
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from frontpanel.visitor import Visitor, chromium
 
+# Flat out, the scenario would be over before its frames were counted.
+LONG = {"training.trials": 100_000}
 TEN_TIMES = {"a_units.count": 5120, "plugboard.max_cords_per_s_unit": 400}
 COUNT_FRAMES = """ms => new Promise(done => {
   const frames = new Set(), note = ({ detail }) => frames.add(detail.frame);
@@ -100,7 +102,7 @@ def measure(folder):
     sizes = {"512 A-units": ({}, (30, 100)), "5,120 A-units": (TEN_TIMES, ())}
     with chromium() as browser:
         for size, (overrides, targets) in sizes.items():
-            with command(folder, overrides) as (url, start_s):
+            with command(folder, overrides | LONG) as (url, start_s):
                 yield Measure(f"{size}: `mark1 panel` starts", start_s, "s")
                 yield from at_the_panel(browser, url, size, *targets)
 

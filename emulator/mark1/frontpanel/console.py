@@ -37,6 +37,13 @@ class Console:
     def bench(self) -> Machines:
         return self.machines
 
+    @property
+    def pace(self) -> str:
+        """Which of the automatic operator's buttons is down."""
+        if isinstance(self.operator, Person) or self.operator.is_paused:
+            return "pause"
+        return "step" if self.operator.is_single else self.operator.speed
+
     def start(self, setup: Setup, watch: bool) -> None:
         """Put a new machine on the panel."""
         self.machines = Machines(setup)

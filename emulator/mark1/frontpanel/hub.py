@@ -27,8 +27,8 @@ from mark1.store import Setup
 FRAME_S, STILL_FRAME_S = 1 / 50, 0.1
 # After a stall, such as a laptop's sleep, the machine loses the time and does not leap.
 LONGEST_TICK_S = 0.25
-# A trace is long, so one that keeps changing is sent only this often.
-SCOPE_EVERY_S = 0.1
+# A trace is long, so one that keeps changing is sent only this often; less so flat out.
+SCOPE_EVERY_S, FAST_SCOPE_EVERY_S = 0.1, 0.5
 
 
 class Hub:
@@ -126,7 +126,8 @@ class Hub:
         self._renew("own", console.own_cards, lambda: views.own_view(console))
         self._renew("curve", machines.curve, lambda: machines.curve)
         shown = machines.scope.part, machines.trial, machines.trial.machine.now
-        is_due = not is_urgent and time.monotonic() > self._traced_at + SCOPE_EVERY_S
+        every_s = FAST_SCOPE_EVERY_S if console.pace == "fast" else SCOPE_EVERY_S
+        is_due = not is_urgent and time.monotonic() > self._traced_at + every_s
         if is_new or shown[:1] != self._traced[:1] or (is_due and shown != self._traced):
             self.sections["scope"] = _json(machines.scope.view())
             self._traced, self._traced_at = shown, time.monotonic()

@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from mark1.arrays import Floats, State
 from mark1.cards import Deck
 from mark1.frontpanel import controls
-from mark1.frontpanel.automatic import Automatic
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.guide import answer, at_stop, guide, turning
 from mark1.frontpanel.machines import Machines
-from mark1.frontpanel.person import Person
 from mark1.frontpanel.tray import dealing_order
 from mark1.store import Setup
 from mark1.streams import stream
@@ -76,7 +74,7 @@ def own_view(console: Console) -> View:
 
 def frame_view(console: Console) -> View:
     """The cabinets at this instant."""
-    machines, operator = console.machines, console.operator
+    machines = console.machines
     session, coding, card = machines.session, machines.first.coding, machines.card
     machine, settings = machines.trial.machine, session.adjusted.settings
     now, state, lamps = machine.solution(), machine.state(), machine.reading()[0]
@@ -101,7 +99,7 @@ def frame_view(console: Console) -> View:
         "now": machine.time_s,
         "trials": session.trial,
         "corrections": session.progress.corrections,
-        "pace": _pace(operator),
+        "pace": console.pace,
         "controls": controls.readings(settings),
         "guide": guide(console)._asdict(),
         "isUnsaved": machines.is_unsaved,
@@ -136,9 +134,3 @@ def _pots(machines: Machines, state: State, r: int) -> View:
         "potFlags": packed(flags[:, r]),
         "weights": packed(np.rint(127 * weights / (np.abs(weights).max() or 1)), np.int8),
     }
-
-
-def _pace(operator: Person | Automatic) -> str:
-    if isinstance(operator, Person) or operator.is_paused:
-        return "pause"
-    return "step" if operator.is_single else operator.speed
