@@ -15,8 +15,8 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# The page announces each frame that it has drawn.
-LISTENER = "document.addEventListener('drawn', ({detail}) => { window.shown = detail; })"
+# The page announces each frame that it has drawn, in an object that the next message will change.
+LISTENER = "document.addEventListener('drawn', ({detail}) => { window.shown = { ...detail }; })"
 SQUARE = [(3.5, 3.5), (16.5, 3.5), (16.5, 16.5), (3.5, 16.5), (3.5, 3.5)]
 CIRCLE = [
     (10 + 6 * math.cos(n * math.pi / 10), 10 + 6 * math.sin(n * math.pi / 10)) for n in range(21)
