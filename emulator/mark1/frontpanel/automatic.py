@@ -11,8 +11,8 @@ Speed = Literal["slow", "real", "fast"]
 SLOW_MOTION = 1 / 40
 # Slow motion lasts while relays move and for this long after; the waits between pass in real time.
 SETTLED_TICKS = ticks(0.06)
-# Flat out, as many trials go by between two frames as fit in this much processor time.
-FAST_FRAME_S = 0.012
+# Flat out, trials go by between two frames until this much processor time has passed.
+FAST_FRAME_S = 0.006
 # They go in batches, with at most one point of the curve each: that costs a hundred trials.
 FAST_BATCH = 25
 # In real time, trials shorter than this share of a frame make the machine's clock fall behind.
