@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mark1.api.curves import curves as curves
     from mark1.api.explain import explain as explain
     from mark1.api.fit import fit as fit
-    from mark1.api.front_panel import panel as panel
+    from mark1.api.panel import panel as panel
     from mark1.api.netlist import netlist as netlist
     from mark1.api.pictures import classify as classify
     from mark1.api.pictures import contact_sheet as contact_sheet
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "list_shipped": "catalogue",
     "show": "catalogue",
-    "panel": "front_panel",
+    "panel": "panel",
     "classify": "pictures",
     "contact_sheet": "pictures",
     "cords": "pictures",

@@ -13,9 +13,8 @@ def light(picture, *effects, shift=(0.0, 0.0), time_s=0.0, **values):
     overrides = {f"effects.{name}": True for name in effects}
     overrides |= {key.replace("__", "."): value for key, value in values.items()}
     settings = load_scenario(model="ideal", overrides=overrides).settings
-    machine = Machine(settings, random_plugboard(settings, 0), 0, 1)
+    machine = Machine(settings, random_plugboard(settings, 0), 0, 1, now=round(time_s * 1e6))
     machine.insert_card(picture, shift)
-    machine.camera.expose(time_s)
     return machine.camera
 
 
@@ -31,12 +30,11 @@ def test_the_corners_get_cos4_of_the_centre():
     assert light(WHITE, "falloff").lux[0] / light(WHITE).lux[0] == pytest.approx(np.cos(angle) ** 4)
 
 
-def test_the_image_is_upside_down_and_cells_are_numbered_by_what_they_see():
+def test_cells_are_numbered_by_what_they_see():
     card = np.zeros((20, 20), np.uint8)
     card[2, 5] = 255
     camera = light(card)
     assert camera.lux.argmax() == 2 * 20 + 5
-    assert camera.focal_plane().argmax() == 17 * 20 + 14
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_wait_is_a_break_before_the_next_trial(scenario):
 def test_the_cells_rest_through_a_wait_before_the_test(scenario):
     # Light leaves these cells too dull to see until they have rested.
     keys = {"cells.history_ratio": 10, "cells.history_tau_s": 600}
-    machine, lit = prepare(scenario(), overrides=keys)[0].build_machine(), []
+    machine, lit = build_machine(prepare(scenario(), overrides=keys)[0]), []
     machine.alter({"cells.history": np.ones(400)})
     for rest_s in (0, 6000):
         read_cards(

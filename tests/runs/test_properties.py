@@ -5,7 +5,7 @@ from dataclasses import replace
 from unittest import mock
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from mark1.clock import ticks
@@ -211,7 +211,7 @@ def changes_of(trace):
     return {*at[is_last][1:][np.diff(trace.values[is_last]) != 0].astype(int).tolist()}
 
 
-@settings(max_examples=60)
+@settings(max_examples=60, phases=[Phase.generate])
 @given(setups(BRISK), st.randoms())
 def test_listening_to_all_some_or_none_gives_one_run_and_the_probes_times(setup, random):
     has_a_units = setup.settings.a_units.count

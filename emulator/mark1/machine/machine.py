@@ -184,7 +184,7 @@ class Machine:
         """The stretch since the last input, up to now, or to `tick` if the inputs stay."""
         stretch = self.stretch().copy()
         tick = self.now if tick is None else tick
-        return Solution(stretch, tick, stretch.at(tick), self._past.needles)
+        return Solution(stretch, tick, stretch.at(tick), self._past.for_later())
 
     @property
     def camera(self) -> CameraView:
@@ -280,26 +280,26 @@ class Machine:
         return stretch
 
     def _end_stretch(self, now: int = -1) -> Stretch:
-        """End the present stretch. The caller must then `show` the next one its light."""
+        """End the stretch for an input, or for the mains at `now`. `show` must follow."""
         stretch = self._stretch
         if now < 0:
             now = self.env.now  # type: ignore[assignment]
             if stretch.limit <= now:
                 self.stretch()
+            if self._listening:
+                self._listening.plan_again()
         # Inputs that follow one another at one tick make one change, unless a card came between.
         if now > stretch.tick or (stretch.card and stretch.card[3] == now):
             if not (self.observers and self._tell_observers(now)):
                 self._past.add(stretch, now)
             stretch.move_on(now)
-        if self._listening:
-            self._listening.plan_again()
         return stretch
 
     def _tell_observers(self, tick: int) -> bool:
         """Say whether one of them had the needles solved."""
         ended = self._stretch.copy()
         rows, pots, lamps = self._stretch.at(tick)
-        solution = Solution(ended, tick, (rows.copy(), pots, lamps), self._past.needles)
+        solution = Solution(ended, tick, (rows.copy(), pots, lamps), self._past.for_later())
         for observer in self.observers:
             observer(solution)
         if has_swung := "swing" in vars(solution):

@@ -1,6 +1,7 @@
 """The stretches that the meters' needles still remember."""
 
 import copy
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -57,6 +58,11 @@ class Past:
                 stretch.move_on(tick)
         self.begin(needles)
         return needles
+
+    def for_later(self) -> Callable[[], Floats]:
+        """A function that gives `needles` as of now, however far the machine goes on."""
+        kept, log, length = self.copy(), self._log, len(self._log)
+        return lambda: (self if self._log is log and len(log) == length else kept).needles()
 
     def copy(self) -> Self:
         past = copy.copy(self)
