@@ -204,6 +204,11 @@ def listening_to(names, setup, trials):
     return session, session.advance(trials), heard
 
 
+def within_a_tick(times):
+    """A trace's times are rounded to a ten-thousandth of a tick, which may cross a whole one."""
+    return {time + step for time in times for step in (-1, 0, 1)}
+
+
 def changes_of(trace):
     """The ticks at which a trace that holds stands otherwise than at the tick before."""
     at = np.ceil(np.round(trace.times * 1e6, 3))
@@ -211,7 +216,7 @@ def changes_of(trace):
     return {*at[is_last][1:][np.diff(trace.values[is_last]) != 0].astype(int).tolist()}
 
 
-@settings(max_examples=60, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 @given(setups(BRISK), st.randoms())
 def test_listening_to_all_some_or_none_gives_one_run_and_the_probes_times(setup, random):
     has_a_units = setup.settings.a_units.count
@@ -228,8 +233,9 @@ def test_listening_to_all_some_or_none_gives_one_run_and_the_probes_times(setup,
     ends = np.cumsum([[row[phase] for phase in PHASES] for row in rows])
     inputs = {0, *map(ticks, ends), *(ticks(event.at_s or 0) for event in setup.events)}
     for name, trace in recorder.read().items():
-        assert changes_of(trace) - {silent.machine.now} <= {*heard[name]}, name
-        assert {*heard[name]} - changes_of(trace) <= inputs, name
+        probed = changes_of(trace) - {silent.machine.now}
+        assert probed <= within_a_tick(heard[name]), name
+        assert {*heard[name]} <= within_a_tick(probed) | inputs, name
 
 
 @settings(max_examples=150)

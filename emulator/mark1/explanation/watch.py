@@ -29,11 +29,10 @@ class Watch:
         machine.env.process(self._at_the_reading())
         replay.advance(self.trial + 1)
         machine.observers.remove(self._observe)
-        self._copy.last_card = machine.last_card
         self.read = Reading(self._copy, self._solution, self.setup.parts_seed)
 
     def _at_the_reading(self) -> Process:
-        """This follows that tick's events, but comes before a card that is read as it goes in."""
+        """This follows that tick's events, and comes before the operator's reading."""
         yield self._machine.env.timeout(ticks(self.read_at_s) - self._machine.now)
         self._copy: Machine = self._machine.copy()
         self._solution: Solution = self._machine.solution()

@@ -34,10 +34,6 @@ class Console:
         return self.machines.session.decks.training
 
     @property
-    def bench(self) -> Machines:
-        return self.machines
-
-    @property
     def pace(self) -> str:
         """Which of the automatic operator's buttons is down."""
         if isinstance(self.operator, Person) or self.operator.is_paused:

@@ -107,7 +107,7 @@ class Hub:
         """Show an uploaded picture."""
         async with self._busy:
             deck = self.console.deck
-            shape = self.console.bench.first.settings.shape
+            shape = self.console.machines.first.settings.shape
             self.console.drop(
                 await asyncio.to_thread(picture_from_bytes, data, shape, treatment=deck.treatment)
             )

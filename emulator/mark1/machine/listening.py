@@ -15,8 +15,8 @@ import simpy
 
 from mark1.errors import InputError, brief
 from mark1.machine.circuit import bank_name
-from mark1.machine.watching import Levels, SmoothWatch, Watch
-from mark1.signals import KINDS, locate, name_of
+from mark1.machine.watching import Levels, Watch, watch_on
+from mark1.signals import locate, name_of
 
 if TYPE_CHECKING:
     from mark1.machine.machine import Machine
@@ -32,10 +32,7 @@ class Listener:
         kinds, parts, _ = locate(name, machine.settings)
         self.machine, self.heard_at = machine, -1
         self.event: simpy.Event | None = None
-        self.watches = [
-            (Watch if KINDS[kind].holds else SmoothWatch)(machine, kind, parts, levels)
-            for kind in kinds
-        ]
+        self.watches = [watch_on(machine, kind, parts, levels) for kind in kinds]
 
     def is_alive(self, now: int) -> bool:
         return self.event is not None or self.heard_at == now

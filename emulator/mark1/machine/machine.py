@@ -66,7 +66,7 @@ class Machine:
             saved = {name: state.get(name, array) for name, array in saved.items()}
             _move_single_pots(saved, self._build, settings)
         circuit = Circuit(self._build, settings, saved)
-        self.last_card: Card | None = None
+        self._removed: Card | None = None
         self.own_processes: list[Callable[[Machine], Process]] = []
         self.env = simpy.Environment(now)
         self._start(Stretch(circuit, now, circuit.first), Past(in_use))
@@ -88,27 +88,42 @@ class Machine:
     @property
     def picture(self) -> Picture | None:
         """The card in the holder."""
-        return self._stretch.card[0] if self._stretch.card else None
+        card = self._stretch.card
+        return card[0] if card and card[3] <= self.now else None
+
+    @property
+    def last_card(self) -> Card | None:
+        """The card in the holder, or else the last that was."""
+        return self._removed if self.picture is None else self._stretch.card
 
     @property
     def key_held(self) -> bool:
         return self._stretch.key is not None
 
-    def insert_card(self, picture: Picture, shift: tuple[float, float] = (0.0, 0.0)) -> None:
-        """Put a card of shades, 0 to 255, in the holder or on the switches. `shift` is in cells."""
+    def insert_card(
+        self, picture: Picture, shift: tuple[float, float] = (0.0, 0.0), after_ticks: int = 0
+    ) -> None:
+        """Swap the card for one of shades from 0 to 255, in the holder or on the switches.
+
+        It sits `shift` cells down and across. The field is dark for `after_ticks` first.
+        """
         if picture.shape != self._shape:
             raise InputError(f"A card of shape {picture.shape}: the retina is {self._shape}.")
-        if self._stretch.card:
+        stretch = self._stretch
+        if stretch.card:
             self.remove_card()
-        card: Card = picture, shift[0], shift[1], self.env.now  # type: ignore[assignment]
-        self.last_card = card
-        self._stretch.show(card)
+            if stretch.card:
+                raise InputError("insert_card: another card is on its way into the holder.")
+        now: int = self.env.now  # type: ignore[assignment]
+        stretch.show((picture, float(shift[0]), float(shift[1]), now + after_ticks))
         if self._listening:
             self._listening.plan_again()
 
     def remove_card(self) -> None:
-        if self._stretch.card:
+        card = self._stretch.card
+        if card and card[3] <= self.env.now:
             self._end_stretch().show(None)
+            self._removed = card
 
     def press_key(self, up: int, down: int) -> None:
         """Hold the key. `up` and `down` have a bit for each R-unit whose pots turn that way."""
@@ -148,7 +163,7 @@ class Machine:
         circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
         circuit.first[0][CARRIED] = old.start[0][CARRIED]
         card, is_dimmed = old.card, circuit.camera.supply != old.circuit.camera.supply
-        if card and (is_dimmed or not self.settings.lamps.mains_samples):
+        if card and card[3] < now and (is_dimmed or not self.settings.lamps.mains_samples):
             card = *card[:3], now
         self._stretch = Stretch(circuit, now, circuit.first, (card, old.key, old.noise_at))
         self._past.cut()
@@ -260,11 +275,14 @@ class Machine:
     def copy(self, with_processes: bool = True) -> "Machine":
         """The same machine at the same moment, on a clock of its own.
 
-        It has no observers or listeners, and only the processes that are part of the circuit.
+        It has no observers or listeners, no card on its way, and only the processes that are part
+        of the circuit.
         """
         stretch, clone = self.stretch(), copy.copy(self)
         clone.env = simpy.Environment(self.now)
         clone._start(stretch.copy(), self._past.copy())
+        if self.picture is None:
+            clone._stretch.show(None)
         for process in self.own_processes if with_processes else ():
             clone.env.process(process(clone))
         return clone

@@ -58,15 +58,11 @@ class Solution:
         self.start_rows, self.start_pots, self.start_lamps = self.start
         self.end_rows, self.end_pots, self.end_lamps = end
         self.start_tick, self.end_tick = stretch.tick, tick
-        self.span_s = self.dark_s = (tick - stretch.tick) / TICKS_PER_S
-        self.is_lit, self.key_held = stretch.card is not None, stretch.key is not None
-        if stretch.card:
-            self.dark_s = max(stretch.card[3] - stretch.tick, 0) / TICKS_PER_S
-
-    @property
-    def picture(self) -> Picture | None:
-        """The card in the holder."""
-        return self.stretch.card[0] if self.stretch.card else None
+        self.span_s = (tick - stretch.tick) / TICKS_PER_S
+        picture, _, _, _, dark_s = stretch.light
+        self.is_lit, self.dark_s = dark_s <= self.span_s, min(dark_s, self.span_s)
+        self.picture: Picture | None = picture if self.is_lit else None
+        self.key_held = stretch.key is not None
 
     def read(self, name: str) -> Any:
         """A signal's value at the end: a float, or a new array if the name selects many."""

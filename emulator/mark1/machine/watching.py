@@ -1,6 +1,6 @@
 """When signals will next change, or cross a level, if the machine's inputs stay as they are."""
 
-import math
+import operator
 from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ import numpy as np
 from mark1.arrays import Floats, Indices
 from mark1.clock import ticks, ticks_to_reach
 from mark1.machine.course import Curves, Steps
-from mark1.machine.rows import ON, A, S
+from mark1.machine.rows import ON, TIME, A, S
 from mark1.machine.solution import Solution
 from mark1.machine.stretch import Stretch
 from mark1.signals import KINDS
@@ -23,7 +23,10 @@ Levels = tuple[float, float]
 Change = tuple[int, int, float]
 # Thirty years: nothing is foreseen beyond this, from the start of a stretch.
 FAR_TICKS = 10**15
-_CONTACTS = {"s.on": S + ON, "a.on": A + ON, "source.on": A + ON}
+# A time in seconds, a part's place, and its new value.
+Step = tuple[float, int, float]
+# States by tick and place, in the order of time.
+States = dict[tuple[int, int], float]
 
 
 class Watch:
@@ -42,15 +45,15 @@ class Watch:
 
     def plan(self, now: int) -> None:
         """Foresee the changes afresh. Those that are due already still stand."""
-        due = [change for change in self.changes if change[0] <= now]
-        states = self._states.copy()
-        for _, place, state in due:
+        changes, states = self.changes, self._states.copy()
+        while changes and changes[-1][0] > now:
+            changes.pop()
+        for _, place, state in changes:
             states[place] = state
         for (tick, place), state in self._foresee(self.machine.stretch(), now, states).items():
             if state != states[place]:
                 states[place] = state
-                due.append((tick, place, state))
-        self.changes = deque(due)
+                changes.append((tick, place, state))
 
     def take(self, now: int) -> int | None:
         """The next part that has moved by `now` in the way that is awaited."""
@@ -68,11 +71,6 @@ class Watch:
 
     def _begin(self, values: Floats) -> None:
         self._states: list[float] = self._state(values).tolist()
-        if self.kind in _CONTACTS:
-            a_units, none = self.machine.stretch().circuit.a_units, self.parts[:0]
-            is_s = self.kind == "s.on"
-            self._units = (self.parts, none) if is_s else (a_units.cells_of(self.parts), self.parts)
-            self._places = {part: place for place, part in enumerate(self.parts.tolist())}
 
     def _state(self, values: Any) -> Any:
         if self.levels is None:
@@ -81,37 +79,45 @@ class Watch:
 
     def _horizon(self, stretch: Stretch, now: int) -> int:
         """Turning pots are costly to follow, so a press is foreseen a little at a time."""
-        far = stretch.tick + FAR_TICKS
-        end = min(stretch.limit, far)
-        if stretch.key is not None and self.kind not in _CONTACTS:
-            end = min(
-                end, 2 * now - stretch.tick + 2 * ticks(self.machine.settings.operator.reinforce_s)
-            )
-        self.planned_to = math.inf if end == far else end
-        return max(int(end), now)
+        end = stretch.limit
+        if stretch.key:
+            pulse = ticks(self.machine.settings.operator.reinforce_s)
+            end = min(end, now + (now - stretch.tick) + 2 * pulse)
+        self.planned_to = end
+        return max(int(min(end, stretch.tick + FAR_TICKS)), now)
 
-    def _foresee(
-        self, stretch: Stretch, now: int, states: list[float]
-    ) -> dict[tuple[int, int], float]:
-        """States by tick and place, in the order of time."""
-        horizon = self._horizon(stretch, now)
-        steps: Iterable[tuple[float, int, float]]
-        if self.kind in _CONTACTS:
-            # Only these relays, and the cells that feed them, are followed.
-            row, places = _CONTACTS[self.kind], self._places
-            edges = stretch.foresee(horizon, *self._units, row).tolist()
-            first = stretch.start[0][row].take(self.parts)
-            steps = [
-                (time_s, places[unit], 1.0 * (change > 0)) for time_s, unit, change, _ in edges
-            ]
-        else:
-            course = self.machine.solution(horizon).course(self.kind, self.parts)
-            assert isinstance(course, Steps)
-            first, steps = course.first, zip(*(own.tolist() for own in course[1:]), strict=True)
-        ahead = {(now, place): state for place, state in enumerate(self._state(first).tolist())}
-        for time_s, place, value in sorted(steps, key=_time):
-            ahead[max(stretch.tick + int(ticks_to_reach(time_s)), now), place] = self._state(value)
+    def _foresee(self, stretch: Stretch, now: int, states: list[float]) -> States:
+        first, steps = self._steps(stretch, self._horizon(stretch, now))
+        ahead = {(now, place): self._state(value) for place, value in enumerate(first)}
+        for time_s, place, value in steps:
+            tick = stretch.tick + int(ticks_to_reach(time_s))
+            ahead[tick if tick > now else now, place] = self._state(value)
         return ahead
+
+    def _steps(self, stretch: Stretch, horizon: int) -> tuple[list[float], Iterable[Step]]:
+        course = self.machine.solution(horizon).course(self.kind, self.parts)
+        assert isinstance(course, Steps)
+        return course.first.tolist(), zip(*(own.tolist() for own in course[1:]), strict=True)
+
+
+class ContactWatch(Watch):
+    """Relays' contacts. Only these relays, and the cells that feed them, are followed."""
+
+    def _begin(self, values: Floats) -> None:
+        super()._begin(values)
+        self._row, self._units = S + ON, (self.parts, self.parts[:0])
+        if self.kind != "s.on":
+            cells = self.machine.stretch().circuit.a_units.cells_of(self.parts)
+            self._row, self._units = A + ON, (cells, self.parts)
+        self._places = {part: place for place, part in enumerate(self.parts.tolist())}
+
+    def _steps(self, stretch: Stretch, horizon: int) -> tuple[list[float], Iterable[Step]]:
+        edges = stretch.foresee(horizon, *self._units, self._row).tolist()
+        edges.sort(key=operator.itemgetter(TIME))
+        steps = [
+            (time_s, self._places[unit], 1.0 * (change > 0)) for time_s, unit, change, _ in edges
+        ]
+        return stretch.start[0][self._row].take(self.parts).tolist(), steps
 
 
 class SmoothWatch(Watch):
@@ -121,7 +127,6 @@ class SmoothWatch(Watch):
     """
 
     def _begin(self, values: Floats) -> None:
-        self._is_moving_band, self._course = self.levels is None, None
         self._band: Any = self.levels or self._around(values)
         self._states = self._state(values).tolist()
 
@@ -132,16 +137,14 @@ class SmoothWatch(Watch):
     def _state(self, values: Any) -> Any:
         return 1.0 * (values > self._band[1]) - (values < self._band[0])
 
-    def _foresee(
-        self, stretch: Stretch, now: int, states: list[float]
-    ) -> dict[tuple[int, int], float]:
+    def _foresee(self, stretch: Stretch, now: int, states: list[float]) -> States:
         def exact(tick: int) -> Floats:
             return self.machine.solution(tick).values(self.kind)[self.parts]
 
         def differs(tick: int) -> bool:
             return bool((self._state(exact(tick)) != states).any())
 
-        if self._is_moving_band:
+        if self.levels is None:
             # A part that has been heard starts afresh from where it is.
             moved = np.flatnonzero(states)
             self._band[:, moved] = self._around(exact(now)[moved])
@@ -173,5 +176,7 @@ class SmoothWatch(Watch):
         return course
 
 
-def _time(step: tuple[float, int, float]) -> float:
-    return step[0]
+def watch_on(machine: "Machine", kind: str, parts: Indices, levels: Levels | None) -> Watch:
+    if kind in ("s.on", "a.on", "source.on"):
+        return ContactWatch(machine, kind, parts, levels)
+    return (Watch if KINDS[kind].holds else SmoothWatch)(machine, kind, parts, levels)

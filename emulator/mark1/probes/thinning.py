@@ -11,11 +11,11 @@ from mark1.devices.compiling import in_loops
 @in_loops
 def keep(points: Any, count: int, latest: Any, signal: int, time: float, value: float) -> int:
     last, point = latest[signal], points[count]
-    if last.time == time and last.value == value:
+    if last["time"] == time and last["value"] == value:
         return count
-    point.signal, point.unused = signal, 0
-    last.time = point.time = time
-    last.value = point.value = value
+    point["signal"], point["unused"] = signal, 0
+    last["time"] = point["time"] = time
+    last["value"] = point["value"] = value
     return count + 1
 
 
@@ -32,7 +32,7 @@ def thin_steps(
     """Fill `points` with the changes, and return their count."""
     count = 0
     for part in range(len(signals)):
-        if first[part] != latest[signals[part]].value:
+        if first[part] != latest[signals[part]]["value"]:
             count = keep(points, count, latest, signals[part], start_s, first[part])
     for index in range(len(times)):
         count = keep(points, count, latest, signals[which[index]], times[index], values[index])
@@ -55,7 +55,7 @@ def thin_curves(
     count = 0
     for part in range(len(signals)):
         signal, curve = signals[part], values[part]
-        held, moves = latest[signal].value, False
+        held, moves = latest[signal]["value"], False
         for row in range(len(times)):
             moves |= curve[row] != held
         if not moves:

@@ -35,13 +35,11 @@ def operate(
     every_time = 0 if rule == "motors off" else (1 << machine.in_use) - 1
     for turn in zip(*(turns[field].tolist() for field in TURN.names or ()), strict=True):
         card, rest, swap, look, hold, wanted, taught, noise, down, across, insists = turn
-        machine.draw_noise(noise)
 
         # The field is dark while the operator rests and fetches the next card.
-        yield wait(rest + swap)
-        machine.insert_card(images[card], (down, across))
-
-        yield wait(look)
+        machine.draw_noise(noise)
+        machine.insert_card(images[card], (down, across), rest + swap)
+        yield wait(rest + swap + look)
         lamps, volts = machine.reading()
         if teacher:
             hold, taught = teacher()
