@@ -53,21 +53,23 @@ class BankProcess:
         self.env, self.watches = env, dict[Watch, Listener]()
         self._process: simpy.Process | None = None
         self._unplanned: list[Watch] = []
+        self._is_stale = False
 
     def add(self, watch: Watch, listener: Listener) -> None:
+        self._wake()
         self.watches[watch] = listener
-        self._wake([watch])
+        self._unplanned.append(watch)
 
     def plan_again(self) -> None:
-        if self.watches:
-            self._wake(list(self.watches))
+        if self.watches and not self._is_stale:
+            self._wake()
+            self._is_stale = True
 
-    def _wake(self, watches: list[Watch]) -> None:
-        if self._process is None or not self._process.is_alive:
+    def _wake(self) -> None:
+        if self._process is None:
             self._process = self.env.process(self._run())
-        elif not self._unplanned:
+        elif not (self._is_stale or self._unplanned):
             self._process.interrupt()
-        self._unplanned += watches
 
     def _run(self) -> Generator[simpy.Event, Any, None]:
         env, order = self.env, itertools.count()
@@ -77,9 +79,10 @@ class BankProcess:
         alarm, alarm_at = env.event(), math.inf
         while self.watches:
             now: int = env.now  # type: ignore[assignment]
-            due, self._unplanned = dict.fromkeys(self._unplanned, True), []
-            if len(due) == len(self.watches):
+            due = dict.fromkeys(self.watches if self._is_stale else self._unplanned, True)
+            if self._is_stale:
                 agenda.clear()
+            self._is_stale, self._unplanned = False, []
             while agenda and agenda[0][0] <= now:
                 _, turn, watch = heapq.heappop(agenda)
                 if turns.get(watch) == turn:
@@ -105,6 +108,7 @@ class BankProcess:
                     yield alarm
             except simpy.Interrupt:
                 continue
+        self._process = None
 
 
 class Listening:

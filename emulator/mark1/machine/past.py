@@ -11,9 +11,9 @@ from mark1.machine.solution import Solution
 from mark1.machine.stretch import Inputs, Stretch
 
 # A batch begins with a copy of the parts' state, so it is not worth starting one more often.
-BATCH = 32
+BATCH = 64
 # Past this many batches the needles are solved, whether or not anyone is looking.
-MOST_BATCHES = 200
+MOST_BATCHES = 100
 
 
 class Batch(NamedTuple):
