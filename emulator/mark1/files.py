@@ -67,7 +67,7 @@ def check_output(name: str | os.PathLike[str], suffixes: Sequence[str] = ()) -> 
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InputError(f"{path} cannot be written: {fault}. Choose another name.")
-    if not os.access(path.parent, os.W_OK):
+    if is_read_only(path.parent):
         raise InputError(f"{path} cannot be written: its folder is read-only. Choose another.")
     check_not_stored(path)
     for read in _inputs.get([]) if path.exists() else ():
@@ -88,6 +88,10 @@ def check_not_stored(path: Path) -> None:
             for kind, header in _HEADERS.items():
                 if (folder / header).is_file():
                     raise InputError(f"{path} is part of a {kind}, {folder}. Choose another name.")
+
+
+def is_read_only(folder: Path) -> bool:
+    return folder.is_dir() and not os.access(folder, os.W_OK)
 
 
 def numbered(path: Path) -> Iterator[Path]:

@@ -126,7 +126,7 @@ def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
         counts.append(len(images))
         return retina_signals(machine, images, seed)
 
-    monkeypatch.setattr("mark1.api.pictures.retina_signals", counting)
+    monkeypatch.setattr("mark1.commands.cards.retina_signals", counting)
     assert mark1.contact_sheet("parity")._repr_png_().startswith(b"\x89PNG")
     assert counts == [48]
 

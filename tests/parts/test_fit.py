@@ -222,7 +222,7 @@ def test_any_table_gives_a_usable_card_or_a_message(tmp_path, header, rows):
 
 
 def test_the_files_share_one_limit_on_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("mark1.api.fit.MAX_ROWS", 5)
+    monkeypatch.setattr("mark1.commands.fit.MAX_ROWS", 5)
     (tmp_path / "a.csv").write_text("lux,ohms\n1,70000\n10,15000\n100,3000\n")
     with pytest.raises(InputError, match="5 rows in all"):
         mark1.fit([tmp_path / "a.csv"] * 2)

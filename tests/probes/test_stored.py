@@ -8,7 +8,7 @@ import pytest
 
 import mark1
 from mark1 import InputError
-from mark1.api.running import resume_run
+from mark1.commands.run import resume_run
 from mark1.probes import export, spool
 from mark1.runs import Session, prepare, train
 from mark1.runs.schedule import SCRIPT
@@ -55,7 +55,7 @@ def stored(scenario):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr("mark1.api.running._drawn", lambda result, _: result)
+    monkeypatch.setattr("mark1.commands.run._drawn", lambda result, _: result)
 
 
 def assert_same(traces, others):

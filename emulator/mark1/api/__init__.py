@@ -1,1 +1,1 @@
-"""A plain function for every command. `mark1` itself offers them all."""
+"""The front panel's function. Those of the other commands are in `mark1.commands`."""

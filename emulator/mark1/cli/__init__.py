@@ -1,59 +1,20 @@
-"""The `mark1` command. Each command only parses its arguments, calls the API and prints."""
+"""The `mark1` program: it finds a command, and turns errors into messages."""
 
 import atexit
 import codecs
 import gc
+import importlib
 import io
 import sys
 
 import typer
 
-from mark1.cli import (
-    catalogue,
-    circuit,
-    front_panel,
-    inspecting,
-    pictures,
-    record,
-    repeat,
-    running,
-    studying,
-)
+from mark1.cli.options import interruptible
+from mark1.commands import SUMMARIES
 from mark1.errors import InputError
 from mark1.files import guarding_inputs
 
 _IN_ASCII = str.maketrans({"Ω": "ohm", "°": "deg", "·": "*", "…": "...", "≤": "<=", "≥": ">="})
-
-app = typer.Typer(
-    help="A circuit-level emulator of Rosenblatt's Mark I Perceptron. Start with: mark1 run e-vs-x",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, command, summary in (
-    ("list", catalogue.list_shipped, "List the shipped scenarios, models and parts."),
-    ("show", catalogue.show, "Show a model's parameters and their sources."),
-    ("run", running.run, "Train a machine, test it, and keep the run."),
-    ("trace", inspecting.trace, "Show any signal of a run, at any time."),
-    ("explain", inspecting.explain, "Say why the machine answered as it did."),
-    ("netlist", circuit.netlist, "Write one trial as a SPICE netlist."),
-    ("curves", circuit.curves, "Draw a model's parts as a data sheet would."),
-    ("fit", circuit.fit, "Fit a CdS cell to your measurements."),
-    ("cards", pictures.cards, "Draw the cards as the cells will see them."),
-    ("classify", pictures.classify, "Show new pictures to a trained machine."),
-    ("cords", pictures.cords, "Export a run's plugboard as a cord list."),
-    ("compare", studying.compare, "Set a model beside its ideal twin, over seeds."),
-    ("sweep", studying.sweep, "Vary keys over seeds."),
-    ("resume", studying.resume, "Finish an interrupted run or study."),
-    ("repeat", repeat.repeat, "Do a run or study again, from its folder alone."),
-    ("report", studying.report, "Turn a run or study into one HTML file."),
-    ("history", record.history, "Rerun the Mark I's experiments."),
-    ("diagnose", record.diagnose, "Tell why a task is not learned."),
-    ("panel", front_panel.panel, "Open the front panel in a browser."),
-):
-    app.command(name, short_help=summary)(command)
 
 
 def main() -> None:
@@ -66,8 +27,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="spell_out")
     try:
-        with guarding_inputs():
-            app(prog_name="mark1")
+        with guarding_inputs(), interruptible():
+            _app(sys.argv[1:])(prog_name="mark1")
     except InputError as error:
         print(f"mark1: {error}", file=sys.stderr)
         sys.exit(2)
@@ -76,6 +37,25 @@ def main() -> None:
         notes = getattr(error, "__notes__", [])
         print(f"mark1: {place}{error.strerror or error}.", *notes, file=sys.stderr)
         sys.exit(1)
+
+
+def _app(words: list[str]) -> typer.Typer:
+    """Only a command that `words` name is imported, so that `mark1 --help` is quick."""
+    app = typer.Typer(
+        help="A circuit-level emulator of Rosenblatt's Mark I Perceptron. "
+        "Start with: mark1 run e-vs-x",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    chosen = next((word for word in words if word in SUMMARIES), None)
+    for name, summary in SUMMARIES.items():
+        module = importlib.import_module(f"mark1.commands.{name}") if name == chosen else None
+        command = interruptible()(module.main) if module else lambda: None
+        app.command(name, short_help=summary)(command)
+    return app
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:

@@ -1,11 +1,13 @@
-"""`mark1.explain`: the reasons for one answer."""
+"""`mark1 explain`: the reasons for one answer."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mark1.cli.options import option, options_of, print_json
 from mark1.errors import whole_number
 from mark1.explanation.findings import Findings
 from mark1.explanation.wording import in_words
-from mark1.files import FIGURE_SUFFIXES, check_output
+from mark1.files import FIGURE_SUFFIXES, check_output, is_read_only, unused
 from mark1.runs import Replay
 from mark1.settings import Name
 from mark1.store import RunFolder
@@ -40,3 +42,22 @@ def explain(run_dir: Name, trial: int, *, out: Name | None = None) -> Explanatio
     if file:
         explanation.save(file)
     return explanation
+
+
+@options_of(
+    explain, out=option(Path, "FILE", "The figure: .png, .svg or .pdf; by default in RUN_DIR.")
+)
+def main(run_dir: Path, trial: int, out: Path | None = None, as_json: bool = False) -> None:
+    """Say why the machine answered as it did in one trial, in words and a figure."""
+    explanation = explain(run_dir, trial, out=out)
+    if as_json:
+        print_json(explanation.as_dict() | {"figure": out and str(out)})
+        return
+    print(explanation, flush=True)
+    if out is None and is_read_only(run_dir):
+        print(f"\n{run_dir} is read-only. For the figure, name a file elsewhere with --out.")
+        return
+    if out is None:
+        out = unused(run_dir / f"explain-{trial}.png")
+        explanation.save(out)
+    print(f"\nThe figure is {out}.")

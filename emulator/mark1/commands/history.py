@@ -1,15 +1,13 @@
-"""Rerunning the Mark I's record, and finding out why a task is not learned."""
+"""`mark1 history`: the Mark I's record, rerun."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mark1.api.progress import progress_bar
-from mark1.api.study_results import load_drawing
-from mark1.cards import CardSource
+from mark1.cli.options import option, options_of, reply
+from mark1.commands.progress import progress_bar
+from mark1.commands.study_results import load_drawing
 from mark1.errors import whole_number
-from mark1.runs import prepare
 from mark1.settings import Name
 from mark1.store.places import claim_folder
 from mark1.studies.history import MAX_SEEDS, Rerun, rerun
@@ -17,8 +15,6 @@ from mark1.studies.parallel import check_jobs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from mark1.studies.diagnose_result import Diagnosis
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,21 +53,13 @@ def history(
     return result
 
 
-def diagnose(
-    scenario: Name | None = None,
-    *,
-    cards: CardSource | None = None,
-    test_cards: CardSource | None = None,
-    model: Name | None = None,
-    seed: int = 0,
-    overrides: Mapping[str, Any] | None = None,
-    progress: bool = False,
-) -> "Diagnosis":
-    """Say whether the run that `mark1.run` would make learns its cards, and if not, why not."""
-    from mark1.studies.diagnose import diagnose
-
-    setup, _ = prepare(
-        scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
-    )
-    with progress_bar(setup.name, progress) as report:
-        return diagnose(setup, report)
+@options_of(
+    history,
+    seeds=option(int, "N", "Runs of each experiment."),
+    out=option(Path, "DIR", "For the figure and the runs; by default runs/history-N."),
+)
+def main(out: Path | None = None, as_json: bool = False, **options: Any) -> None:
+    """Rerun the Mark I's experiments, and set the results beside the record."""
+    result = history(out=out or True, **options)
+    where = f"The figure is history.png in {result.folder}; runs.csv has every run."
+    reply(as_json, result.summary | {"folder": str(result.folder)}, result, "", where)

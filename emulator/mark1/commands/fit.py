@@ -1,18 +1,22 @@
-"""`mark1.fit`: a part card from a user's measurements."""
+"""`mark1 fit`: a part card from a user's measurements."""
 
 import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
+from mark1.cli.options import Json, print_json
 from mark1.errors import InputError, brief
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
 from mark1.parts.readings import Readings, read_readings
 from mark1.settings import Name, Parameters, load_scenario
+from mark1.shell import command
 from mark1.tables import MAX_ROWS
 
 if TYPE_CHECKING:
@@ -101,3 +105,25 @@ def _figure_path(figure: Name | bool, beside: Path) -> Path | None:
     if figure is True:
         return unused(beside.with_suffix(".png"))
     return check_output(figure, FIGURE_SUFFIXES)
+
+
+def main(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="CSV...", help="Resistance against light or time.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="PART.toml", help="The part card to write.")],
+    lux: Annotated[
+        float | None, typer.Option(metavar="LX", help="The light of a step with no lux column.")
+    ] = None,
+    figure: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The figure; else a new one by the card.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a CdS cell to your measurements, and write it as a part card."""
+    found = fit(files, out=out, lux=lux, figure=figure or True)
+    if as_json:
+        print_json(found.summary | {"part": str(out), "figure": str(found.figure_path)})
+        return
+    print(f"{found!r}\nWrote {out} and {found.figure_path}.")
+    print("Use it with:", command("mark1", "run", "e-vs-x", "--set", f"cells.part={out}"))

@@ -1,13 +1,14 @@
-"""Training a machine, finishing an interrupted run, and opening a finished one."""
+"""`mark1 run`: training a machine, and finishing a run that was interrupted."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mark1.api.progress import progress_bar
-from mark1.api.result import Result
 from mark1.arrays import Records
 from mark1.cards import CardSource
+from mark1.cli.options import option, options_of, reply
+from mark1.commands.progress import progress_bar
+from mark1.commands.result import Result, with_twin
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
 from mark1.machine import Machine, Process
@@ -15,6 +16,7 @@ from mark1.machine import part_of_circuit as part_of_circuit
 from mark1.probes.spool import Spool, has_mark
 from mark1.runs import Outcome, Session, prepare, train, training
 from mark1.settings import Name, Scenario
+from mark1.shell import command
 from mark1.signals import select
 from mark1.store import RunFolder
 from mark1.store.places import check_unused, resumable
@@ -66,17 +68,11 @@ def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
     folder = RunFolder.open(run_dir)
     names = probe_names(folder) if is_pending(folder) else []
     if folder.is_finished and not names:
-        return _drawn(_with_twin(folder.results(Outcome), folder.output), folder.output)
+        return _drawn(with_twin(folder.results(Outcome), folder.output), folder.output)
     session, earlier = training.reopen(folder)
     if names and not has_mark(folder, session.trial):
         session, earlier = Session(folder.setup), None
     return _trained(session, folder, folder.output, names, progress, earlier)
-
-
-def load(run_dir: Name) -> Result:
-    """The result of a finished run, from its folder."""
-    folder = RunFolder.open(run_dir)
-    return _with_twin(folder.results(Outcome), folder.output)
 
 
 def _probe_names(scenario: Scenario, probes: str | Sequence[str]) -> list[str]:
@@ -100,18 +96,11 @@ def _trained(
     kept_in = folder.path if folder and not folder.custom else None
     with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
         if not names:
-            return _drawn(_with_twin(train(session, folder, report, earlier), output), output)
+            return _drawn(with_twin(train(session, folder, report, earlier), output), output)
         probes = Spool(session, names, folder)
-        result = _with_twin(train(session, folder, report, earlier, probes.mark), output)
+        result = with_twin(train(session, folder, report, earlier, probes.mark), output)
         result._recording = probes.finish()
         return _drawn(result, output)
-
-
-def _with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
-    result = Result.of(outcome)
-    if output.get("beside_twin") and outcome.setup.settings.effects:
-        result.twin = train(Session(outcome.setup.ideal_twin()))
-    return result
 
 
 def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
@@ -123,3 +112,27 @@ def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
     if result.folder and has_traces and not (result.folder / PROBES_FIGURE).exists():
         result.probes.save(result.folder / PROBES_FIGURE)
     return result
+
+
+@options_of(
+    run,
+    probes=option(list[str], "SIGNAL", "Record a signal, such as 'r[0].volts'.", "--probe"),
+    out=option(Path, "DIR", "The run folder; by default runs/NAME-N."),
+)
+def main(out: Path | None = None, as_json: bool = False, **options: Any) -> None:
+    """Train a machine on a scenario or on your cards, test it, and keep the run."""
+    result = run(out=out or True, **options)
+    for pair in result.setup.decks:
+        for use, deck in zip(("train", "test"), pair, strict=True):
+            if deck and deck.source and not as_json:
+                print(f"Read from {deck.source}, to {use} on: {deck.description()}.")
+    print_run(result, as_json)
+
+
+def print_run(result: Result, as_json: bool) -> None:
+    lines = [result, f"The run is in {result.folder}, and its figure is {FIGURE} there."]
+    if result.folder and (result.folder / PROBES_FIGURE).exists():
+        export = command("mark1", "trace", result.folder, "--out", "probes.csv")
+        lines.append(f"Its probes are drawn in {PROBES_FIGURE}. For the numbers: {export}")
+    twin = {"twin": result.twin.summary} if result.twin else {}
+    reply(as_json, result.summary | {"run_dir": str(result.folder)} | twin, *lines)

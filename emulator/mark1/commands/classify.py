@@ -1,30 +1,23 @@
-"""Pictures and cords: what the cells will see, what a trained machine answers, how it is wired."""
+"""`mark1 classify`: what a trained machine answers to new pictures."""
 
 import os
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mark1.cards import CardSource, Treatment, read_pictures
+from mark1.cards import Treatment, read_pictures
 from mark1.cards.arrays import deck_from_arrays, is_picture
 from mark1.cards.deck import Shape
 from mark1.cards.deck_files import Pictures
+from mark1.cli.options import argument, options_of, reply
 from mark1.errors import InputError
-from mark1.files import check_output, guarding_inputs
-from mark1.machine.cord_list import cord_rows, write_cord_list
-from mark1.runs import Outcome, build_machine, prepare
+from mark1.runs import Outcome
 from mark1.settings import Name
 from mark1.store import RunFolder
 from mark1.studies.classifying import Answers, last_deck, show_pictures
-from mark1.studies.seeing import retina_signals
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from numpy.typing import NDArray
 
 
 def classify(
@@ -44,48 +37,6 @@ def classify(
         run = folder.results(Outcome)
     shape, treatment = run.setup.settings.shape, last_deck(run).treatment
     return show_pictures(run, *_as_cards(pictures, labels, shape, treatment))
-
-
-@guarding_inputs()
-def contact_sheet(
-    scenario: Name | None = None,
-    *,
-    cards: CardSource | None = None,
-    model: Name | None = None,
-    seed: int = 0,
-    overrides: Mapping[str, Any] | None = None,
-    out: Name | None = None,
-) -> "Figure":
-    """Training cards of each label, and beside them the S-units at the moment of reading.
-
-    The cards pass through the model's camera, cells and relays, at the operator's pace.
-    """
-    from mark1.figures.contact_sheet import contact_sheet as draw
-    from mark1.figures.style import save_figure
-
-    setup, _ = prepare(scenario, cards=cards, model=model, seed=seed, overrides=overrides)
-    deck = setup.decks[0].training
-    seen = partial(retina_signals, build_machine(setup), seed=setup.seed)
-    name = Path(cards).resolve().name if isinstance(cards, str | os.PathLike) else setup.name
-    figure = draw(deck, seen, title=f"{name} on {setup.model}, seed {setup.seed}")
-    if out is not None:
-        save_figure(figure, out)
-    return figure
-
-
-def cords(run: Name | Outcome, out: Name | None = None) -> "NDArray[np.intp]":
-    """A run's plugboard as rows of (A-unit, S-unit, sign), written to the CSV file `out`.
-
-    `plugboard.cord_list` plugs another machine from that file.
-    """
-    setup = run.setup if isinstance(run, Outcome) else RunFolder.open(run).setup
-    if not setup.settings.a_units.count:
-        raise InputError(
-            f"{setup.name} ran on {setup.model}, which has no A-units, and so no cords to list."
-        )
-    if out is not None:
-        write_cord_list(setup.plugboard, check_output(out, (".csv",)))
-    return cord_rows(setup.plugboard)
 
 
 def _as_cards(pictures: Any, labels: Any, shape: Shape, treatment: Treatment) -> Pictures:
@@ -119,3 +70,12 @@ def _as_a_stack(pictures: Any, shape: Shape) -> Any:
             "picture in a list, or reshape many to cards x rows x columns."
         )
     return array
+
+
+@options_of(
+    classify, pictures=argument(list[Path], "PATH...", "Images, folders of them, or decks.")
+)
+def main(as_json: bool = False, **options: Any) -> None:
+    """Show new pictures to a trained machine, with the motors off."""
+    answers = classify(**options)
+    reply(as_json, answers.summary, answers.text())

@@ -1,8 +1,10 @@
-"""`mark1.curves`: a model's data sheet."""
+"""`mark1 curves`: a model's data sheet."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mark1.cli.options import MODEL_ARGUMENT, option, options_of
 from mark1.files import guarding_inputs
 from mark1.parts.curves import Curve, measure_parts
 from mark1.runs.preparation import checked_seed, plug_cords
@@ -44,3 +46,11 @@ def curves(
 
         save_figure(found.figure(), out)
     return found
+
+
+@options_of(
+    curves, model=MODEL_ARGUMENT, out=option(Path, "FILE", "The figure: .png, .svg or .pdf.")
+)
+def main(out: Path, **options: Any) -> None:
+    """Draw a model's parts as a data sheet would."""
+    print(f"{curves(out=out, **options).title}: {out}")

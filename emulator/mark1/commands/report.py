@@ -1,19 +1,20 @@
-"""A run, a comparison or a sweep as one HTML file, and the means to repeat it."""
+"""`mark1 report`: a run, a comparison or a sweep as one HTML file."""
 
-import shutil
 from pathlib import Path
+from typing import Any
 
-from mark1.api.running import load
-from mark1.api.study_results import design_of, result_of
+from mark1.cli.options import option, options_of, reply
+from mark1.commands.result import load
+from mark1.commands.study_results import design_of, result_of
 from mark1.errors import InputError
 from mark1.files import check_output, numbered, written_whole
 from mark1.reports.contents import run_contents, study_contents
 from mark1.reports.page import page_html
 from mark1.settings import Name
 from mark1.store import RunFolder
-from mark1.store.places import claim_folder, resume_command
+from mark1.store.places import resume_command
 from mark1.studies.design import tasks_left
-from mark1.studies.folder import HEADER, INPUTS, StudyFolder, is_study
+from mark1.studies.folder import StudyFolder, is_study
 
 
 def report(run_dir: Name, out: Name | None = None) -> Path:
@@ -29,23 +30,6 @@ def report(run_dir: Name, out: Name | None = None) -> Path:
             f"{path}: cannot be written ({error.strerror}). Choose another with --out."
         ) from None
     return path
-
-
-def copy_inputs(run_dir: Path, out: Path) -> Path:
-    """Make `out` hold the same job, as if it had been interrupted at its very start."""
-    if not is_study(run_dir):
-        run = RunFolder.open(run_dir)
-        if run.custom:
-            raise InputError(
-                f"{run_dir}: the run used your own {' and '.join(run.custom)}, which a folder "
-                "cannot hold. Run the Python program that made it."
-            )
-        return RunFolder.create(out, run.setup, output=run.output).path
-    study = StudyFolder.open(run_dir)
-    folder = claim_folder(out, study.kind)
-    for name in (INPUTS, HEADER):
-        shutil.copyfile(study.path / name, folder / name)
-    return folder
 
 
 def _page(run_dir: Name) -> str:
@@ -64,3 +48,10 @@ def _free_name(folder: Path, page: bytes) -> Path:
     """report.html, unless that holds something else, such as a report with a user's notes."""
     paths = numbered(folder / "report.html")
     return next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == page))
+
+
+@options_of(report, out=option(Path, "FILE.html", "By default report.html in RUN_DIR."))
+def main(as_json: bool = False, **options: Any) -> None:
+    """Turn a run, a comparison or a sweep into one HTML file that opens offline."""
+    path = report(**options)
+    reply(as_json, {"report": str(path)}, f"The report is in {path}.")

@@ -1,11 +1,13 @@
 """A run's result, as users hold it."""
 
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
 
-from mark1.api.traces import Traces
+from mark1.commands.traces import Traces
 from mark1.errors import InputError
 from mark1.phrases import accuracy_in_words, summary_lines
-from mark1.runs import Outcome
+from mark1.runs import Outcome, Session, train
+from mark1.settings import Name
 from mark1.store import RunFolder
 from mark1.store.probes import probe_names, stored_recording
 from mark1.store.traces import Recording
@@ -50,3 +52,16 @@ class Result(Outcome):
         if self.twin:
             lines.append(f"Its ideal twin: {accuracy_in_words(self.twin.summary)}.")
         return "\n  ".join(lines)
+
+
+def load(run_dir: Name) -> Result:
+    """The result of a finished run, from its folder."""
+    folder = RunFolder.open(run_dir)
+    return with_twin(folder.results(Outcome), folder.output)
+
+
+def with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
+    result = Result.of(outcome)
+    if output.get("beside_twin") and outcome.setup.settings.effects:
+        result.twin = train(Session(outcome.setup.ideal_twin()))
+    return result

@@ -1,13 +1,16 @@
-"""`mark1.trace`: any signal of a stored run, at any time."""
+"""`mark1 trace`: any signal of a stored run, at any time."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-from mark1.api.progress import progress_bar
-from mark1.api.traces import TRACE_SUFFIXES, Traces
+from mark1.cli.options import argument, option, options_of, reply
+from mark1.commands.progress import progress_bar
+from mark1.commands.traces import TRACE_SUFFIXES, Traces
 from mark1.errors import InputError
 from mark1.explanation.findings import Findings
 from mark1.explanation.path import choose_path
-from mark1.files import check_output
+from mark1.files import check_output, is_read_only, unused
 from mark1.probes import trace as replaying
 from mark1.probes.trace import Window
 from mark1.runs import Replay
@@ -81,3 +84,35 @@ def _title(folder: RunFolder, window: Window) -> str:
     setup, first, last = folder.setup, window.trials[0], window.trials[-1]
     trials = f"trial {first:,}" if first == last else f"trials {first:,} to {last:,}"
     return f"{setup.title}: {trials}"
+
+
+@options_of(
+    trace,
+    signals=argument(
+        list[str],
+        "[SIGNAL]...",
+        "Such as 'cell[9,9].ohms' or 'r[*].volts'. With none, one whole path.",
+    ),
+    count=option(int, "N", "How many trials, from --trial."),
+    start_s=option(float, "SECONDS", "Start of a time window.", "--from"),
+    end_s=option(float, "SECONDS", "End of a time window.", "--to"),
+    out=option(Path, "FILE", ".png, .svg, .pdf, .csv, .npz or .vcd; by default a PNG in RUN_DIR."),
+)
+def main(run_dir: Path, out: Path | None = None, as_json: bool = False, **options: Any) -> None:
+    """Show any signal of a run, for any trial or time, by replaying it.
+
+    Signals: operator.phase, cell[ROW,COL].lux|ohms, s[N].volts|level|on, a[N].volts|on,
+    source[A].on|level, r[N].volts|meter|on, pot[A,R].motor|position. Inside the units:
+    s|a[N].drive|coil|threshold, s[N].settled, a[N].noise, r[N].threshold.
+    * and slices such as 0:8 select many.
+    """
+    if out is None and is_read_only(run_dir):
+        raise InputError(f"{run_dir} is read-only. Name a file elsewhere with --out.")
+    traces, trial = trace(run_dir, out=out, **options), options.get("trial")
+    if out is None:
+        out = unused(run_dir / ("trace.png" if trial is None else f"trace-{trial}.png"))
+        traces.save(out)
+    window = {"start_s": traces.start_s, "end_s": traces.end_s}
+    units = {signal.name: signal.unit for signal in traces.uncut()}
+    summary = {"file": str(out), **window, "signals": units}
+    reply(as_json, summary, traces.title, f"  {traces}", f"Wrote {out}.")

@@ -1,0 +1,37 @@
+"""`mark1 diagnose`: why a task is not learned."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mark1.cards import CardSource
+from mark1.cli.options import options_of, reply
+from mark1.commands.progress import progress_bar
+from mark1.runs import prepare
+from mark1.settings import Name
+from mark1.studies.diagnose import diagnose as diagnose_setup
+from mark1.studies.diagnose_result import Diagnosis
+
+
+def diagnose(
+    scenario: Name | None = None,
+    *,
+    cards: CardSource | None = None,
+    test_cards: CardSource | None = None,
+    model: Name | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+    progress: bool = False,
+) -> Diagnosis:
+    """Say whether the run that `mark1.run` would make learns its cards, and if not, why not."""
+    setup, _ = prepare(
+        scenario, cards=cards, test_cards=test_cards, model=model, seed=seed, overrides=overrides
+    )
+    with progress_bar(setup.name, progress) as report:
+        return diagnose_setup(setup, report)
+
+
+@options_of(diagnose)
+def main(as_json: bool = False, **options: Any) -> None:
+    """Tell why a task is not learned: the cards, the pots, the trials or the circuit."""
+    found = diagnose(**options)
+    reply(as_json, found.summary, found)

@@ -1,0 +1,51 @@
+"""`mark1 show`: a model's parameters."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mark1.cli.options import (
+    MODEL_ARGUMENT,
+    options_of,
+    reply,
+)
+from mark1.settings import DESCRIPTIONS, Name, load_scenario
+from mark1.settings.model import unit_of
+
+
+def show(
+    model: Name = "mark1", *, overrides: Mapping[str, Any] | None = None
+) -> dict[str, dict[str, Any]]:
+    """Each parameter of a model by its key: value, unit, status, source and meaning."""
+    parameters = load_scenario(None, model, overrides).parameters
+    return {
+        key: {
+            "value": given.value,
+            "unit": unit_of(key),
+            "status": given.status,
+            "source": given.source,
+            "meaning": DESCRIPTIONS[key],
+            "set_in": Path(given.origin).name,
+        }
+        for key, given in parameters.items()
+    }
+
+
+@options_of(show, model=MODEL_ARGUMENT)
+def main(as_json: bool = False, **options: Any) -> None:
+    """Show a model's parameters, each with its unit, status and source."""
+    parameters, lines = show(**options), []
+    width = max(map(len, parameters))
+    for section, keys in itertools.groupby(parameters, lambda key: key.partition(".")[0]):
+        for key in keys:
+            given = parameters[key]
+            value = given["value"]
+            text = f"{value:g}" if isinstance(value, float) else json.dumps(value)
+            amount = f"{text} {given['unit']}"
+            standing = f"{given['status']:10}  {given['source']}"
+            note = given["meaning"] if section == "effects" else standing
+            lines.append(f"{key:{width}}  {amount:14}  {note}")
+        lines.append("")
+    reply(as_json, parameters, *lines)
