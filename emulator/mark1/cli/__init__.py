@@ -5,6 +5,7 @@ import codecs
 import gc
 import importlib
 import io
+import os
 import sys
 
 import typer
@@ -22,6 +23,8 @@ def main() -> None:
     # Most of a short command is imports, and a quarter of it went on searching them for garbage.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # OpenBLAS's idle threads would spin for 2**28 cycles, in NumPy's copy and in SciPy's.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     codecs.register_error("spell_out", _spell_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

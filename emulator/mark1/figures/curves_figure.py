@@ -1,7 +1,7 @@
 """A model's parts as a data sheet draws them."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -11,26 +11,19 @@ from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
 from mark1.parts.curves import Curve
 
-
-class Panel(NamedTuple):
-    title: str
-    x_label: str
-    y_label: str
-    legend_at: Any = "best"
-
-
 _RESISTANCE = "resistance (Ω)"
-_PANELS = {
-    "cell_light": Panel("Cell: resistance against light", "light (lx)", _RESISTANCE, "lower left"),
-    "cell_rise": Panel("Cell: light on, after dark", "time (ms)", _RESISTANCE),
-    "cell_fall": Panel("Cell: light off", "time (ms)", _RESISTANCE, "lower right"),
-    "s_loop": Panel("S-unit: hysteresis", "light (lx)", "share on", "lower right"),
-    "a_loop": Panel("A-unit: hysteresis", "summing node (V)", "share on", "lower right"),
-    "a_relay": Panel("A relay: one pulse", "time (ms)", "share of full", "center right"),
-    "s_relay": Panel("S relay: one pulse", "time (ms)", "share of full", "center right"),
-    "pot_pulses": Panel("Pot: pulses up and down", "pulses", "position (steps)", "lower left"),
-    "pot_step": Panel("Pot: one pulse", "key held (ms)", "movement (steps)", "upper left"),
-    "meter": Panel("Meter: a step", "time (ms)", "share of the step"),
+# Each curve's title, the labels of its x and y axes, and the place of its legend.
+_PANELS: dict[str, tuple[str, str, str, Any]] = {
+    "cell_light": ("Cell: resistance against light", "light (lx)", _RESISTANCE, "lower left"),
+    "cell_rise": ("Cell: light on, after dark", "time (ms)", _RESISTANCE, "best"),
+    "cell_fall": ("Cell: light off", "time (ms)", _RESISTANCE, "lower right"),
+    "s_loop": ("S-unit: hysteresis", "light (lx)", "share on", "lower right"),
+    "a_loop": ("A-unit: hysteresis", "summing node (V)", "share on", "lower right"),
+    "a_relay": ("A relay: one pulse", "time (ms)", "share of full", "center right"),
+    "s_relay": ("S relay: one pulse", "time (ms)", "share of full", "center right"),
+    "pot_pulses": ("Pot: pulses up and down", "pulses", "position (steps)", "lower left"),
+    "pot_step": ("Pot: one pulse", "key held (ms)", "movement (steps)", "upper left"),
+    "meter": ("Meter: a step", "time (ms)", "share of the step", "best"),
 }
 _STYLES: dict[str, dict[str, Any]] = {
     "one unit, rising": {"color": ANALOG},
@@ -61,7 +54,8 @@ def plain_log_ticks(axis: Axis, prefixes: bool = False) -> None:
 
 
 def _draw(axes: Axes, name: str, curve: Curve) -> None:
-    panel, scale = _PANELS[name], 1000 if curve.x_unit == "s" else 1
+    title, x_label, y_label, legend_at = _PANELS[name]
+    scale = 1000 if curve.x_unit == "s" else 1
     for label, y in curve.lines.items():
         axes.plot(scale * curve.x, y, label=label, **_STYLES.get(label, {}))
     if curve.spread:
@@ -71,9 +65,11 @@ def _draw(axes: Axes, name: str, curve: Curve) -> None:
         axes.set(xscale="log", yscale="log")
         plain_log_ticks(axes.xaxis)
         plain_log_ticks(axes.yaxis, prefixes=True)
+    elif curve.marks:  # Leave room above the lines for the marks' labels.
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(bottom, top + 0.12 * (top - bottom))
     axes.margins(x=0)
     low, high = axes.get_xlim()
-    _headroom(axes, curve)
     for label, at in curve.marks.items():
         if low <= scale * at <= high:
             axes.axvline(scale * at, color=IDEAL, linewidth=0.7, ymax=0.88)
@@ -81,14 +77,7 @@ def _draw(axes: Axes, name: str, curve: Curve) -> None:
             side = {"drive off": "right", "opens": "left"}.get(label, "center")
             place = axes.get_xaxis_transform()
             axes.text(scale * at, 0.89, text, transform=place, ha=side, size=8, color=IDEAL)
-    axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.set(title=title, xlabel=x_label, ylabel=y_label)
     axes.grid(True)
     if len(curve.lines) > 1 or curve.spread:
-        axes.legend(loc=panel.legend_at, fontsize=8, frameon=True, edgecolor="none")
-
-
-def _headroom(axes: Axes, curve: Curve) -> None:
-    """Leave room above the lines for the marks' labels."""
-    low, high = axes.get_ylim()
-    if curve.marks and curve.y_unit != "ohm":
-        axes.set_ylim(low, high + 0.12 * (high - low))
+        axes.legend(loc=legend_at, fontsize=8, frameon=True, edgecolor="none")

@@ -1,6 +1,7 @@
 """Why a trial went as it did: each stage as the lamps were read, and what the key then did."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -74,10 +75,10 @@ def _units(
         axes.scatter(columns, rows, size, colour, marker=mark, linewidths=0)
         label = f"{len(units):,}: {phrases[cause]}"
         handles.append(Line2D([], [], color=colour, marker=mark, linestyle="", label=label))
-    title = (
+    note = (
         f"{len(causes):,} unlike the ideal machine's" if causes else "All as in the ideal machine"
     )
-    axes.text(0, -0.03, title, va="top", size=9, transform=axes.transAxes)
+    axes.text(0, -0.03, note, va="top", size=9, transform=axes.transAxes)
     if handles:
         tight = {"handlelength": 0.8, "handletextpad": 0.4, "borderpad": 0, "borderaxespad": 0}
         axes.legend(
@@ -95,10 +96,8 @@ def _r_units(axes: Axes, found: Findings) -> None:
     level = units[0]["threshold_volts"]
     axes.axvline(level, color=IDEAL, linestyle="--", linewidth=1, label="threshold")
     names = [f"{lamp_state(found, u, 'wrong')}: {u['margin_volts']:+.2f} V" for u in units]
-    reach, spare = (
-        1.12 * max(np.abs([*volts, *ideal, level]).max(), 0.1),
-        max(3 - len(units), 0) / 2,
-    )
+    reach = 1.12 * max(np.abs([*volts, *ideal, level]).max(), 0.1)
+    spare = max(3 - len(units), 0) / 2
     axes.set_yticks(rows, names, size=8.5 if len(units) <= 12 else 5)
     axes.set(xlim=(-reach, reach), ylim=(len(units) - 0.4 + spare, -0.6 - spare))
     axes.set(title="R-units and their margins", xlabel="Bus at the reading (V)")
@@ -119,7 +118,7 @@ def _idle_pots(axes: Axes, found: Findings) -> None:
 def _motors(axes: Axes, found: Findings) -> None:
     read, ran, held_s = found.read, found.drives != 0, found.row["reinforce_s"]
     before, fitted = read["pot.position"], read.fitted
-    many = fitted.sum() > 5000
+    dots: dict[str, Any] = {"alpha": 0.7, "linewidths": 0, "rasterized": fitted.sum() > 5000}
     for chosen, colour, name in [
         (fitted & ~ran, "#BBBBBB", "idle"),
         (ran & ~found.at_stop, ANALOG, "ran"),
@@ -127,16 +126,7 @@ def _motors(axes: Axes, found: Findings) -> None:
     ]:
         if chosen.any():
             label = f"{chosen.sum():,} {name}"
-            axes.scatter(
-                before[chosen],
-                found.moved[chosen],
-                12,
-                colour,
-                label=label,
-                alpha=0.7,
-                linewidths=0,
-                rasterized=many,
-            )
+            axes.scatter(before[chosen], found.moved[chosen], 12, colour, label=label, **dots)
     if found.at_stop.any():
         for stop in (-read.settings.half_travel, read.settings.half_travel):
             axes.axvline(stop, color=ALERT, linestyle="--", linewidth=0.8)

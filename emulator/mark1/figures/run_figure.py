@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, WEIGHT_COLOURS, Sheet, styled
@@ -15,14 +15,14 @@ from mark1.store.coding import Coding
 
 @styled
 def run_figure(run: Outcome, twin: Outcome | None = None) -> Figure:
-    figure = Sheet(figsize=(11, 7.2))
-    figure.suptitle(f"{run.setup.title}: {accuracy_in_words(run.summary)}\n{headline(run.summary)}")
-    panels = figure.subfigures(2, 2, squeeze=False, width_ratios=(1.25, 1))
-    (curve, time), (pots, retina) = panels
-    _learning_curve(curve.subplots(), run, twin)
-    _time_spent(time.subplots(), run)
-    _pot_positions(pots.subplots(), run)
-    _weight_maps(retina, run)
+    # Fixed margins: working out a layout takes longer than all the drawing, and every run pays.
+    figure = Sheet(figsize=(11, 7.2), layout="none")
+    title = f"{run.setup.title}: {accuracy_in_words(run.summary)}"
+    figure.suptitle(f"{title}\n{headline(run.summary)}", y=0.99)
+    _learning_curve(figure.add_axes((0.07, 0.545, 0.475, 0.35)), run, twin)
+    _time_spent(figure.add_axes((0.67, 0.545, 0.315, 0.35)), run)
+    _pot_positions(figure.add_axes((0.07, 0.07, 0.475, 0.35)), run)
+    _weight_maps(figure, run)
     return figure
 
 
@@ -89,7 +89,8 @@ def _pot_positions(axes: Axes, run: Outcome) -> None:
     # One bin a step, centred on whole steps, unless that makes too few or too many.
     width = math.ceil(reach / 50) if reach >= 8 else 1 / math.ceil(8 / reach)
     bins = math.ceil(reach / width)
-    axes.hist(positions, list(width * (np.arange(-bins, bins + 2) - 0.5)), color=ANALOG)
+    edges = width * (np.arange(-bins, bins + 2) - 0.5)
+    axes.stairs(*np.histogram(positions, edges), fill=True, color=ANALOG)
     has_stops = "end_stops" in run.settings.effects
     share = percent(run.summary["saturated_fraction"])
     note = f"end stops: {share} of pots" if has_stops else "ends of the track (no stops)"
@@ -100,20 +101,23 @@ def _pot_positions(axes: Axes, run: Outcome) -> None:
     axes.legend(loc="upper center")
 
 
-def _weight_maps(panel: SubFigure, run: Outcome) -> None:
+def _weight_maps(figure: Figure, run: Outcome) -> None:
     maps = run.retina_weights()[:8]
     columns = min(len(maps), 4 if len(maps) > 6 else 3) if len(maps) != 4 else 2
-    grid = panel.subplots(math.ceil(len(maps) / columns), columns, squeeze=False)
+    place = {"left": 0.58, "right": 0.89, "bottom": 0.025, "top": 0.39, "hspace": 0.3}
+    grid = figure.add_gridspec(math.ceil(len(maps) / columns), columns, wspace=0.1, **place)
     limit = np.abs(maps).max() or 1
-    for axes in grid.flat[len(maps) :]:
-        axes.set_visible(False)
-    for r, (axes, picture) in enumerate(zip(grid.flat, maps, strict=False)):
+    for r, picture in enumerate(maps):
+        axes = figure.add_subplot(grid[r])
         image = axes.imshow(picture, cmap=WEIGHT_COLOURS, vmin=-limit, vmax=limit)
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#BBBBBB")
         axes.set_title(_lit_for(r, run.setup.coding), size=8.5, weight="normal", loc="center")
-    panel.colorbar(image, ax=grid, shrink=0.8, label="Steps; red lights the lamp")
-    panel.suptitle("Weights projected onto the retina", size=10.5, weight="bold")
+    bar = figure.add_axes((0.905, 0.06, 0.012, 0.295))
+    figure.colorbar(image, bar, label="Steps; red lights the lamp")
+    figure.text(
+        0.775, 0.432, "Weights projected onto the retina", size=10.5, weight="bold", ha="center"
+    )
 
 
 def _lit_for(r: int, coding: Coding) -> str:

@@ -3,10 +3,9 @@
 import functools
 import io
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from os import PathLike
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -17,9 +16,6 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from mark1.files import FIGURE_SUFFIXES, check_output, written_whole
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 ANALOG, IDEAL, ALERT, GOOD, WARM = "#0072B2", "#6E6E6E", "#D55E00", "#009E73", "#E69F00"
@@ -34,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titlesize": 10.5,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # Else each drawing measures every axis, to keep the titles clear.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -43,17 +40,8 @@ _STYLE: dict[Any, Any] = {
     # Users' labels stay text, dollar signs and all.
     "text.parse_math": False,
 }
-
-
-def styled(draw: Callable[P, T]) -> Callable[P, T]:
-    """Run a drawing function in the shared style."""
-
-    @functools.wraps(draw)
-    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
-        with mpl.rc_context(_STYLE):
-            return draw(*args, **kwargs)
-
-    return in_style
+# A decorator, which runs a drawing function in that style.
+styled = mpl.rc_context(_STYLE)
 
 
 class Sheet(Figure):
