@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mark1.errors import InputError, brief
 from mark1.settings.effects import EFFECTS
-from mark1.settings.model import DESCRIPTIONS, NEEDED, SECTIONS, Settings, check_key, check_switch
+from mark1.settings.model import NEEDED, SECTIONS, Settings, check_key, check_switch
 from mark1.settings.shipped import find, lower_keys, read_toml, shipped, title, user_path
 from mark1.validation import respelt
 
@@ -86,7 +86,7 @@ def layer(
 
 def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     """The checked settings, and the parameters as they finally stand."""
-    missing = [key for key in DESCRIPTIONS if key not in parameters and key in NEEDED]
+    missing = [key for key in NEEDED if key not in parameters]
     if missing:
         raise InputError(
             f"{model}: {missing[0]} is missing ({len(missing)} keys in all). "
@@ -100,12 +100,11 @@ def settle(parameters: Parameters, model: str) -> tuple[Settings, Parameters]:
     values = {key: given.value for key, given in parameters.items()}
     settings = Settings.from_values(values, where, _chosen(parameters))
     on = Parameter(True, "assumed", "Every effect is on unless it is switched off", model)
-    return settings, {
-        key: parameters.get(key, on if key[:8] == "effects." else absent(value))._replace(
-            value=value
-        )
-        for key, value in settings.values().items()
-    }
+    final = {}
+    for key, value in settings.values().items():
+        given = parameters.get(key, on if key.startswith("effects.") else absent(value))
+        final[key] = given._replace(value=value)
+    return settings, final
 
 
 def absent(value: Any) -> Parameter:
@@ -147,16 +146,9 @@ def _plain(key: str, value: Any, folder: Path) -> Any:
 def _more_sockets(parameters: Parameters) -> Parameters:
     """Give a larger machine the Mark I's share of spare sockets, unless the limit was chosen."""
     limit = parameters["plugboard.max_cords_per_s_unit"]
-    count, plus, minus, rows, columns = sizes = [
-        parameters[key].value
-        for key in (
-            "a_units.count",
-            "plugboard.excitatory_cords",
-            "plugboard.inhibitory_cords",
-            "cells.rows",
-            "cells.columns",
-        )
-    ]
+    cords = "plugboard.excitatory_cords", "plugboard.inhibitory_cords"
+    sizes = [parameters[k].value for k in ("a_units.count", *cords, "cells.rows", "cells.columns")]
+    count, plus, minus, rows, columns = sizes
     sane = all(isinstance(size, int) and 0 <= size <= 1e6 for size in sizes) and rows * columns
     if limit.origin != "mark1.toml" or not sane or not isinstance(limit.value, int):
         return {}

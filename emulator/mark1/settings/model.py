@@ -1,6 +1,6 @@
 """A model's sections put together: all that sets up a machine and its operator."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -19,12 +19,33 @@ MAX_CORDS = 4_000_000
 
 
 @dataclass(frozen=True)
-class _Blame:
-    """`chosen` has the keys that the user gave, those given most directly first."""
+class _Given:
+    """Values by dotted key. `chosen` has the keys that the user gave, the most direct first."""
 
     values: Mapping[str, Any]
     where: Callable[[str], str]
     chosen: Sequence[str]
+
+    def settings(self, new: Iterable[str], checked: Mapping[str, Any]) -> "Settings":
+        """Check the `new` keys, the sections that are not yet `checked`, and then the whole."""
+        for key in new:
+            check_key(key, self.where(key))
+            if key.startswith("effects."):
+                check_switch(self.values[key], self.where(key))
+        parts: dict[str, Any] = {n: checked.get(n) or self._section(n) for n in SECTIONS}
+        on = frozenset(name for name in EFFECTS if self.values.get(f"effects.{name}", True))
+        settings = Settings(**parts, effects=on)
+        settings._check_across_sections(self)
+        return settings
+
+    def _section(self, name: str) -> Schema:
+        dotted = {key: f"{name}.{key}" for key in SECTIONS[name].model_fields}
+        return validated(
+            SECTIONS[name],
+            {key: self.values[full] for key, full in dotted.items() if full in self.values},
+            lambda key: self.where(f"{name}.{key}" if key else name),
+            lambda keys: self.clash(*map(dotted.__getitem__, keys)),
+        )
 
     def clash(self, *keys: str) -> str:
         """Keys that do not go together, with their values, led by the likeliest cause."""
@@ -64,13 +85,7 @@ class Settings:
 
         Of keys that do not go together, the first in `chosen` is blamed.
         """
-        _check_keys(values, where)
-        blame = _Blame(values, where, chosen)
-        checked: dict[str, Any] = {name: _section(name, blame) for name in SECTIONS}
-        on = frozenset(name for name in EFFECTS if values.get(f"effects.{name}", True))
-        settings = cls(**checked, effects=on)
-        settings._check_across_sections(blame)
-        return settings
+        return _Given(values, where, chosen).settings(values, {})
 
     def values(self) -> dict[str, Any]:
         """Every value by its dotted key."""
@@ -79,14 +94,9 @@ class Settings:
 
     def changed(self, values: Mapping[str, Any], where: Callable[[str], str] = str) -> "Settings":
         """With other values. Only the sections that they touch are checked again."""
-        _check_keys(values, where)
-        merged, touched = self.values() | dict(values), {key.partition(".")[0] for key in values}
-        blame = _Blame(merged, where, list(values))
-        new: dict[str, Any] = {n: _section(n, blame) for n in SECTIONS if n in touched}
-        on = frozenset(name for name in EFFECTS if merged[f"effects.{name}"])
-        settings = replace(self, **new, effects=on)
-        settings._check_across_sections(blame)
-        return settings
+        touched = {key.partition(".")[0] for key in values}
+        kept = {name: getattr(self, name) for name in SECTIONS if name not in touched}
+        return _Given(self.values() | dict(values), where, list(values)).settings(values, kept)
 
     def ideal_twin(self) -> "Settings":
         return replace(self, effects=frozenset())
@@ -144,14 +154,14 @@ class Settings:
         trial_s = self.operator.swap_s + self.operator.read_after_s
         return round(self.training.machine_time_s / max(trial_s, 1e-6))
 
-    def _check_across_sections(self, blame: _Blame) -> None:
+    def _check_across_sections(self, given: _Given) -> None:
         board, count, cells = self.plugboard, self.a_units.count, self.cell_count
         cords = board.excitatory_cords + board.inhibitory_cords
         retina = "cells.rows", "cells.columns"
         cord_keys = "plugboard.excitatory_cords", "plugboard.inhibitory_cords"
         if self.controls.signals == "graded" and (count or self.controls.input == "switches"):
             raise InputError(
-                f"{blame.clash('controls.signals', 'a_units.count' if count else 'controls.input')}"
+                f"{given.clash('controls.signals', 'a_units.count' if count else 'controls.input')}"
                 ": graded needs the camera and no A-units, as in the model direct."
             )
         for keys, each, most, things in (
@@ -160,19 +170,19 @@ class Settings:
         ):
             if count * each > most:
                 raise InputError(
-                    f"{blame.clash('a_units.count', *keys)}: they make {count * each:,} {things}, "
+                    f"{given.clash('a_units.count', *keys)}: they make {count * each:,} {things}, "
                     f"over the limit of {most:,}. Use fewer."
                 )
         if count and not board.cord_list:
             if not 0 < cords <= cells:
                 raise InputError(
-                    f"{blame.clash(*cord_keys, *retina)}: the cords come to {cords}. "
+                    f"{given.clash(*cord_keys, *retina)}: the cords come to {cords}. "
                     f"An A-unit takes from 1 to {cells}, one for each cell."
                 )
             if count * cords > cells * board.max_cords_per_s_unit:
                 keys = "plugboard.max_cords_per_s_unit", "a_units.count"
                 raise InputError(
-                    f"{blame.clash(*keys, *cord_keys, *retina)}: the sockets leave no room for "
+                    f"{given.clash(*keys, *cord_keys, *retina)}: the sockets leave no room for "
                     f"the cords. Give each S-unit {-(-count * cords // cells)} or more."
                 )
         trial_s = self.operator.swap_s + self.operator.read_after_s
@@ -180,7 +190,7 @@ class Settings:
         if by_time and self.training.machine_time_s > trial_s * sections.MAX_TRIALS:
             times = "training.machine_time_s", "operator.swap_s", "operator.read_after_s"
             raise InputError(
-                f"{blame.clash(*times)}: that would take over {sections.MAX_TRIALS:,} trials of "
+                f"{given.clash(*times)}: that would take over {sections.MAX_TRIALS:,} trials of "
                 f"{trial_s:g} s. Shorten the run, or lengthen the trials."
             )
 
@@ -188,19 +198,15 @@ class Settings:
 SECTIONS: dict[str, type[Schema]] = {
     name: schema for name, schema in get_type_hints(Settings).items() if name != "effects"
 }
-DESCRIPTIONS: dict[str, str] = {
-    f"{name}.{key}": field.description or ""
+_FIELDS = {
+    f"{name}.{key}": field
     for name, schema in SECTIONS.items()
     for key, field in schema.model_fields.items()
-} | {f"effects.{name}": effect.description for name, effect in EFFECTS.items()}
-# The keys that have no `absent` value.
-NEEDED = {
-    f"{name}.{key}"
-    for name, schema in SECTIONS.items()
-    for key, field in schema.model_fields.items()
-    if field.is_required()
 }
-
+DESCRIPTIONS = {key: field.description or "" for key, field in _FIELDS.items()}
+DESCRIPTIONS |= {f"effects.{name}": effect.description for name, effect in EFFECTS.items()}
+# The keys that have no `absent` value.
+NEEDED = [key for key, field in _FIELDS.items() if field.is_required()]
 
 # A key's ending gives its unit. Longer endings come first.
 _UNITS = {
@@ -247,23 +253,3 @@ def check_key(key: str, place: str) -> None:
 def check_switch(value: Any, place: str) -> None:
     if not isinstance(value, bool):
         raise InputError(f"{place} = {brief(value)}: it should be true or false.")
-
-
-def _check_keys(values: Mapping[str, Any], where: Callable[[str], str]) -> None:
-    for key, value in values.items():
-        check_key(key, where(key))
-        if key.startswith("effects."):
-            check_switch(value, where(key))
-
-
-def _section(name: str, blame: _Blame) -> Schema:
-    schema, values = SECTIONS[name], blame.values
-    table = {
-        key: values[f"{name}.{key}"] for key in schema.model_fields if f"{name}.{key}" in values
-    }
-    return validated(
-        schema,
-        table,
-        lambda key: blame.where(f"{name}.{key}" if key else name),
-        lambda keys: blame.clash(*(f"{name}.{key}" for key in keys)),
-    )
