@@ -1,4 +1,6 @@
+import importlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,7 @@ import pytest
 from PIL import Image
 
 import mark1
+from mark1.commands import SUMMARIES
 from support import random_cards
 
 SHORT = ("--set", "training.trials=30")
@@ -92,10 +95,30 @@ def test_list_and_show(cli):
 
 
 def test_help_needs_nothing_heavy():
-    code = "import sys, mark1.cli; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    )
+    command = [sys.executable, "-X", "importtime", "-m", "mark1", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     heavy = {"numpy", "numba", "matplotlib", "pydantic", "fastapi", "distributed"}
-    assert "mark1.cli" in loaded.stdout.split()
-    assert not heavy & set(loaded.stdout.split())
+    assert "mark1.cli" in done.stderr.split()
+    assert not heavy & set(done.stderr.split())
+
+
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_every_command_has_help(cli, name):
+    done = cli(name, "--help")
+    assert done.status == 0
+    assert done.out.startswith(f"Usage: mark1 {name} ")
+    assert len(done.out.split("\n\n")) >= 3
+
+
+def test_options_take_their_defaults_from_the_function(cli):
+    assert "[default: 10]" in cli("compare", "--help").out
+    assert "[default: 5]" in cli("sweep", "--help").out
+    assert "Missing option '--trial'" in cli("explain", "anywhere").err
+    assert "Missing option '--out'" in cli("curves").err
+
+
+def test_type_checkers_see_the_names_that_python_does():
+    declared = re.findall(r"from (\S+) import (\w+) as", Path(mark1.__file__).read_text("utf-8"))
+    assert sorted(name for _, name in declared) == dir(mark1)
+    for module, name in declared:
+        assert getattr(mark1, name) is getattr(importlib.import_module(module), name)

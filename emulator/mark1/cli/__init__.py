@@ -10,8 +10,8 @@ import sys
 
 import typer
 
-from mark1.cli.options import interruptible
 from mark1.commands import SUMMARIES
+from mark1.commands.options import interruptible
 from mark1.errors import InputError
 from mark1.files import guarding_inputs
 

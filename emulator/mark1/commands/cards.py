@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from mark1.cards import CardSource
-from mark1.cli.options import option, options_of
+from mark1.commands.options import option, options_of
 from mark1.figures.contact_sheet import contact_sheet as draw
 from mark1.figures.style import save_figure
 from mark1.files import guarding_inputs

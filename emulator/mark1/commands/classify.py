@@ -12,7 +12,7 @@ from mark1.cards import Treatment, read_pictures
 from mark1.cards.arrays import deck_from_arrays, is_picture
 from mark1.cards.deck import Shape
 from mark1.cards.deck_files import Pictures
-from mark1.cli.options import argument, options_of, reply
+from mark1.commands.options import argument, options_of, reply
 from mark1.errors import InputError
 from mark1.runs import Outcome
 from mark1.settings import Name

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mark1.arrays import Indices
-from mark1.cli.options import option, options_of
+from mark1.commands.options import option, options_of
 from mark1.errors import InputError
 from mark1.files import check_output
 from mark1.machine.cord_list import cord_rows, write_cord_list

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mark1.cli.options import MODEL_ARGUMENT, option, options_of
+from mark1.commands.options import MODEL_ARGUMENT, option, options_of
 from mark1.files import guarding_inputs
 from mark1.parts.curves import Curve, measure_parts
 from mark1.runs.preparation import checked_seed, plug_cords

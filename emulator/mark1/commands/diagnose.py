@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mark1.cards import CardSource
-from mark1.cli.options import options_of, reply
+from mark1.commands.options import options_of, reply
 from mark1.commands.progress import progress_bar
 from mark1.runs import prepare
 from mark1.settings import Name

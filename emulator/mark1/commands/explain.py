@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mark1.cli.options import option, options_of, print_json
+from mark1.commands.options import option, options_of, print_json
 from mark1.errors import whole_number
 from mark1.explanation.findings import Findings
 from mark1.explanation.wording import in_words

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mark1.cli.options import Json, print_json
+from mark1.commands.options import Json, print_json
 from mark1.errors import InputError, brief
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card

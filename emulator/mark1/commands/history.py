@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mark1.cli.options import option, options_of, reply
+from mark1.commands.options import option, options_of, reply
 from mark1.commands.progress import progress_bar
 from mark1.commands.study_results import load_drawing
 from mark1.errors import whole_number

@@ -1,6 +1,6 @@
 """`mark1 list`: what ships with mark1."""
 
-from mark1.cli.options import Json, reply
+from mark1.commands.options import Json, reply
 from mark1.settings.shipped import FOLDERS, read_toml, shipped
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from mark1.cli.options import option, options_of, print_json, reply
+from mark1.commands.options import option, options_of, print_json, reply
 from mark1.files import check_output, written_whole
 from mark1.settings import Name
 from mark1.shell import command

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from mark1.cli.options import option, options_of
 from mark1.commands import resume
+from mark1.commands.options import option, options_of
 from mark1.errors import InputError
 from mark1.store import RunFolder
 from mark1.store.places import claim_folder

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from mark1.cli.options import option, options_of, reply
+from mark1.commands.options import option, options_of, reply
 from mark1.commands.result import load
 from mark1.commands.study_results import design_of, result_of
 from mark1.errors import InputError
 from mark1.files import check_output, numbered, written_whole
-from mark1.reports.contents import run_contents, study_contents
-from mark1.reports.page import page_html
+from mark1.reports.contents import run_page, study_page
 from mark1.settings import Name
 from mark1.store import RunFolder
 from mark1.store.places import resume_command
@@ -35,13 +34,13 @@ def report(run_dir: Name, out: Name | None = None) -> Path:
 def _page(run_dir: Name) -> str:
     if not is_study(run_dir):
         run = load(run_dir)
-        return page_html(run_contents(run, run.twin, RunFolder.open(run_dir), run.figure()))
+        return run_page(run, run.findings(), RunFolder.open(run_dir), run.figure())
     store = StudyFolder.open(run_dir)
     if tasks_left(design_of(store), store):
         command = resume_command(run_dir)
         raise InputError(f"{run_dir}: the study did not finish. Finish it with `{command}`.")
     study = result_of(store, store.path)
-    return page_html(study_contents(study, store, study.figures()))
+    return study_page(study, store, study.figures())
 
 
 def _free_name(folder: Path, page: bytes) -> Path:

@@ -1,9 +1,9 @@
 """A run's result, as users hold it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from mark1.commands.traces import Traces
+from mark1.commands.trace import Traces
 from mark1.errors import InputError
 from mark1.phrases import accuracy_in_words, summary_lines
 from mark1.runs import Outcome, Session, train
@@ -22,11 +22,10 @@ class Result(Outcome):
     twin: Outcome | None = None
     _recording: Recording | None = None
 
-    @classmethod
-    def of(cls, outcome: Outcome) -> Self:
-        result = cls.__new__(cls)
-        vars(result).update(vars(outcome))
-        return result
+    def __init__(self, outcome: Outcome, output: Mapping[str, Any]) -> None:
+        vars(self).update(vars(outcome))
+        if output.get("beside_twin") and self.setup.settings.effects:
+            self.twin = train(Session(self.setup.ideal_twin()))
 
     @property
     def probes(self) -> Traces:
@@ -47,21 +46,15 @@ class Result(Outcome):
 
         return run_figure(self, self.twin)
 
+    def findings(self) -> list[str]:
+        twin = [f"Its ideal twin: {accuracy_in_words(self.twin.summary)}."] if self.twin else []
+        return [*summary_lines(self.summary), *twin]
+
     def __repr__(self) -> str:
-        lines = [self.setup.title, *summary_lines(self.summary)]
-        if self.twin:
-            lines.append(f"Its ideal twin: {accuracy_in_words(self.twin.summary)}.")
-        return "\n  ".join(lines)
+        return "\n  ".join([self.setup.title, *self.findings()])
 
 
 def load(run_dir: Name) -> Result:
     """The result of a finished run, from its folder."""
     folder = RunFolder.open(run_dir)
-    return with_twin(folder.results(Outcome), folder.output)
-
-
-def with_twin(outcome: Outcome, output: Mapping[str, Any]) -> Result:
-    result = Result.of(outcome)
-    if output.get("beside_twin") and outcome.setup.settings.effects:
-        result.twin = train(Session(outcome.setup.ideal_twin()))
-    return result
+    return Result(folder.results(Outcome), folder.output)

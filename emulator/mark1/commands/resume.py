@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mark1.cli.options import options_of
+from mark1.commands.options import options_of
 from mark1.commands.result import Result
 from mark1.commands.run import print_run, resume_run
 from mark1.commands.study import finish_study, print_study

@@ -6,15 +6,15 @@ from typing import Any
 
 from mark1.arrays import Records
 from mark1.cards import CardSource
-from mark1.cli.options import option, options_of, reply
+from mark1.commands.options import option, options_of, reply
 from mark1.commands.progress import progress_bar
-from mark1.commands.result import Result, with_twin
+from mark1.commands.result import Result, load
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
 from mark1.machine import Machine, Process
 from mark1.machine import part_of_circuit as part_of_circuit
 from mark1.probes.spool import Spool, has_mark
-from mark1.runs import Outcome, Session, prepare, train, training
+from mark1.runs import Session, prepare, train, training
 from mark1.settings import Name, Scenario
 from mark1.shell import command
 from mark1.signals import select
@@ -68,7 +68,7 @@ def resume_run(run_dir: Name, *, progress: bool = False) -> Result:
     folder = RunFolder.open(run_dir)
     names = probe_names(folder) if is_pending(folder) else []
     if folder.is_finished and not names:
-        return _drawn(with_twin(folder.results(Outcome), folder.output), folder.output)
+        return _drawn(load(run_dir), folder.output)
     session, earlier = training.reopen(folder)
     if names and not has_mark(folder, session.trial):
         session, earlier = Session(folder.setup), None
@@ -96,9 +96,9 @@ def _trained(
     kept_in = folder.path if folder and not folder.custom else None
     with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
         if not names:
-            return _drawn(with_twin(train(session, folder, report, earlier), output), output)
+            return _drawn(Result(train(session, folder, report, earlier), output), output)
         probes = Spool(session, names, folder)
-        result = with_twin(train(session, folder, report, earlier, probes.mark), output)
+        result = Result(train(session, folder, report, earlier, probes.mark), output)
         result._recording = probes.finish()
         return _drawn(result, output)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mark1.cli.options import (
+from mark1.commands.options import (
     MODEL_ARGUMENT,
     options_of,
     reply,

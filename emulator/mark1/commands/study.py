@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from mark1.cli.options import reply
+from mark1.commands.options import reply
 from mark1.commands.progress import progress_bar
 from mark1.commands.study_results import Comparison, Sweep, design_of, load_drawing, result_of
 from mark1.errors import InputError

@@ -1,6 +1,7 @@
 """Studies' results, as users hold them: tables, figures, and a page in a notebook."""
 
 import importlib
+from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,13 +10,25 @@ from mark1.store.integrity import intact
 from mark1.studies import compare_result, sweep_result
 from mark1.studies.compare import Pairs
 from mark1.studies.folder import HEADER, StudyFolder
+from mark1.studies.study import Study
 from mark1.studies.sweep import Grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Comparison(compare_result.Comparison):
+class _Drawn(Study):
+    @abstractmethod
+    def figures(self) -> dict[str, "Figure"]:
+        """Every figure, by the name of its file."""
+
+    def _repr_html_(self) -> str:
+        from mark1.reports.page import notebook_html
+
+        return notebook_html(self, self.figures().values())
+
+
+class Comparison(compare_result.Comparison, _Drawn):
     def figure(self) -> "Figure":
         """Learning against trials and against machine time, saturation, and the weights."""
         from mark1.figures.comparison_figure import comparison_figure
@@ -31,15 +44,11 @@ class Comparison(compare_result.Comparison):
         return effects_figure(self)
 
     def figures(self) -> dict[str, "Figure"]:
-        """Every figure, by the name of its file."""
         ranking = {} if self.effects is None else {"effects": self.effects_figure()}
         return {"compare": self.figure()} | ranking
 
-    def _repr_html_(self) -> str:
-        return _in_notebook(self)
 
-
-class Sweep(sweep_result.Sweep):
+class Sweep(sweep_result.Sweep, _Drawn):
     def figure(self, measure: str | None = None, plot: str | None = None) -> "Figure":
         """One measure against the varied keys; `plot` is "lines", "heat" or "auto"."""
         from mark1.figures.sweep_figure import sweep_figure
@@ -47,11 +56,7 @@ class Sweep(sweep_result.Sweep):
         return sweep_figure(self, measure or self.design.measure, plot or self.design.plot)
 
     def figures(self) -> dict[str, "Figure"]:
-        """Every figure, by the name of its file."""
         return {"sweep": self.figure()}
-
-    def _repr_html_(self) -> str:
-        return _in_notebook(self)
 
 
 def load_drawing() -> None:
@@ -71,9 +76,3 @@ def result_of(store: StudyFolder, folder: Path | None) -> Comparison | Sweep:
     if isinstance(design, Pairs):
         return Comparison(design, store, folder)
     return Sweep(design, store, folder)
-
-
-def _in_notebook(study: Comparison | Sweep) -> str:
-    from mark1.reports.page import notebook_html
-
-    return notebook_html(study, study.figures())

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from mark1.cards import CardSource
-from mark1.cli.options import STUDY_OPTIONS, option, options_of
+from mark1.commands.options import STUDY_OPTIONS, option, options_of
 from mark1.commands.study import print_study, start_study
 from mark1.commands.study_results import Sweep
 from mark1.settings import Name

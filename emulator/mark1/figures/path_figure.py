@@ -47,7 +47,7 @@ def path_figure(recording: Recording, found: Findings, path: Path) -> Figure:
     heights = [0.45 if t.signal.kind in (*STATES, "operator.phase") else 1.0 for t in rows]
     heights = [1.6 if t.signal.kind == "r.volts" else h for t, h in zip(rows, heights, strict=True)]
     # Fixed margins: working out a layout for ten panels takes as long as all the rest.
-    figure = Sheet(figsize=(12, 9.2), layout="none")
+    figure = Sheet(figsize=(12, 9.2), layout="none")  # type: ignore[arg-type]
     margins = {"left": 0.165, "right": 0.92, "top": 0.895, "bottom": 0.075, "hspace": 0.22}
     panels = figure.subplots(len(rows), height_ratios=heights, gridspec_kw=margins)
     ticks, labels = _ticks(stretches)

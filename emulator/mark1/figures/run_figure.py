@@ -16,7 +16,7 @@ from mark1.store.coding import Coding
 @styled
 def run_figure(run: Outcome, twin: Outcome | None = None) -> Figure:
     # Fixed margins: working out a layout takes longer than all the drawing, and every run pays.
-    figure = Sheet(figsize=(11, 7.2), layout="none")
+    figure = Sheet(figsize=(11, 7.2), layout="none")  # type: ignore[arg-type]
     title = f"{run.setup.title}: {accuracy_in_words(run.summary)}"
     figure.suptitle(f"{title}\n{headline(run.summary)}", y=0.99)
     _learning_curve(figure.add_axes((0.07, 0.545, 0.475, 0.35)), run, twin)

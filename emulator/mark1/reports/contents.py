@@ -3,14 +3,14 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from mark1.errors import brief
-from mark1.phrases import accuracy_in_words, counted, duration, percent, summary_lines
-from mark1.reports.parameters import Listed, listed
-from mark1.reports.repeating import Repeat, repeat_run, repeat_study
+from mark1.phrases import counted, duration, percent
+from mark1.reports.page import page_html
+from mark1.reports.parameters import listed
+from mark1.reports.repeating import commands_for
 from mark1.runs import Outcome
 from mark1.store import RunFolder, Setup
 from mark1.studies.compare_effects import culprits, names
@@ -22,29 +22,10 @@ from mark1.studies.sweep_result import Sweep
 from mark1.studies.table import Table, label
 
 
-class Contents(NamedTuple):
-    """`tiles` are the headline figures, each an amount and what it is of."""
-
-    kind: str
-    name: str
-    subtitle: str
-    description: str
-    tiles: list[tuple[str, str]]
-    findings: list[str]
-    commands: list[str]
-    figures: Mapping[str, Figure]
-    sections: list[Section]
-    repeat: Repeat
-    parameters: list[Listed]
-
-
-def run_contents(run: Outcome, twin: Outcome | None, folder: RunFolder, figure: Figure) -> Contents:
+def run_page(run: Outcome, findings: list[str], folder: RunFolder, figure: Figure) -> str:
     setup, summary = run.setup, run.summary
     learned = summary["learned_at_trial"]
-    findings = summary_lines(summary)
-    if twin:
-        findings.append(f"Its ideal twin: {accuracy_in_words(twin.summary)}.")
-    return Contents(
+    return page_html(
         kind="Run",
         name=setup.name,
         subtitle=f"Model {setup.model}, seed {setup.seed}",
@@ -57,16 +38,15 @@ def run_contents(run: Outcome, twin: Outcome | None, folder: RunFolder, figure: 
         ],
         findings=findings,
         commands=[],
-        figures={"run": figure},
+        figures=[figure],
         sections=[_by_label(run), *_events(setup)],
-        repeat=repeat_run(folder),
+        repeat=commands_for("run", folder.arguments, folder.path),
+        custom=folder.custom,
         parameters=listed(setup),
     )
 
 
-def study_contents(
-    study: Comparison | Sweep, store: StudyFolder, figures: Mapping[str, Figure]
-) -> Contents:
+def study_page(study: Comparison | Sweep, store: StudyFolder, figures: Mapping[str, Figure]) -> str:
     design = study.design
     with store.inputs() as inputs:
         if isinstance(study, Comparison):
@@ -78,7 +58,7 @@ def study_contents(
             variants = (inputs.setup(i, design.first_seed) for i in range(len(study.points)))
             parameters = listed(setup, varied=_variations(setup, variants))
             sections = study.sections()[::-1]  # The short table of limits before the long one.
-    return Contents(
+    return page_html(
         kind="Comparison" if isinstance(study, Comparison) else "Sweep",
         name=design.name,
         subtitle=study.title.removeprefix(design.name).removeprefix(" on").lstrip(": "),
@@ -86,9 +66,10 @@ def study_contents(
         tiles=tiles,
         findings=study.findings(),
         commands=study.commands(),
-        figures=figures,
+        figures=figures.values(),
         sections=[*sections, *_events(setup, isinstance(study, Sweep))],
-        repeat=repeat_study(design, store.path),
+        repeat=commands_for(design.kind, design.arguments, store.path),
+        custom=[],
         parameters=parameters,
     )
 
@@ -103,10 +84,8 @@ def _comparison_tiles(study: Comparison) -> list[tuple[str, str]]:
     ]
     if groups := culprits(study.effects):
         return [*tiles, (names(groups[0]), f"{'do' if groups[0][1:] else 'does'} the most damage")]
-    return [
-        *tiles,
-        (f"{study.design.seed_count:,}", "paired seeds" + ", one build" * study.is_one_build),
-    ]
+    seeds = "paired seeds" + ", one build" * study.is_one_build
+    return [*tiles, (f"{study.design.seed_count:,}", seeds)]
 
 
 def _sweep_tiles(study: Sweep) -> list[tuple[str, str]]:
