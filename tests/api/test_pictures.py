@@ -69,7 +69,7 @@ def test_lamps_that_stand_for_no_label_are_no_answer():
 def test_a_folder_cannot_stand_in_for_the_users_laws(tmp_path):
     laws = {"motor_travel": lambda time, dead_time, lag: time}
     mark1.run("or", laws=laws, out=tmp_path, overrides=QUICK)
-    with pytest.raises(mark1.InputError, match="your own laws"):
+    with pytest.raises(mark1.InputError, match="laws of your own"):
         mark1.classify(tmp_path, np.zeros((1, 20, 20)))
 
 
@@ -133,7 +133,7 @@ def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
 
 def test_the_advice_on_cords_can_be_followed(trained, cli):
     arguments = "cords", trained.folder, "--out", "my cords.csv"
-    assert "--set 'plugboard.cord_list=my cords.csv'" in cli(*arguments).out
+    assert '--set "plugboard.cord_list=my cords.csv"' in cli(*arguments).out
 
 
 def test_a_lone_picture_is_one_picture(trained):
