@@ -69,7 +69,7 @@ def test_lamps_that_stand_for_no_label_are_no_answer():
 def test_a_folder_cannot_stand_in_for_the_users_laws(tmp_path):
     laws = {"motor_travel": lambda time, dead_time, lag: time}
     mark1.run("or", laws=laws, out=tmp_path, overrides=QUICK)
-    with pytest.raises(mark1.InputError, match="your own laws"):
+    with pytest.raises(mark1.InputError, match="laws of your own"):
         mark1.classify(tmp_path, np.zeros((1, 20, 20)))
 
 
@@ -126,7 +126,7 @@ def test_only_the_cards_on_the_sheet_are_read(monkeypatch):
         counts.append(len(images))
         return retina_signals(machine, images, seed)
 
-    monkeypatch.setattr("mark1.api.pictures.retina_signals", counting)
+    monkeypatch.setattr("mark1.commands.cards.retina_signals", counting)
     assert mark1.contact_sheet("parity")._repr_png_().startswith(b"\x89PNG")
     assert counts == [48]
 

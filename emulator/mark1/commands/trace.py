@@ -1,0 +1,156 @@
+"""`mark1 trace`: any signal of a stored run, at any time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mark1.commands.options import argument, option, options_of, reply
+from mark1.commands.progress import progress_bar
+from mark1.errors import InputError
+from mark1.explanation.findings import Findings
+from mark1.explanation.path import Path as SignalPath
+from mark1.explanation.path import choose_path
+from mark1.files import FIGURE_SUFFIXES, check_output, is_read_only, unused
+from mark1.probes import Recording, export
+from mark1.probes import trace as replaying
+from mark1.probes.trace import Window, phase_times
+from mark1.runs import Replay
+from mark1.runs.replay import stored_trials
+from mark1.settings import Name
+from mark1.signals import select
+from mark1.store import RunFolder
+from mark1.store.probes import probe_names, stored_recording
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TRACE_SUFFIXES = (*FIGURE_SUFFIXES, *export.WRITERS)
+
+
+class Traces(Recording):
+    """Recorded signals by name: `traces["r[0].volts"]` has `times`, `values` and `unit`."""
+
+    def __init__(
+        self, recording: Recording, title: str, path: tuple[Findings, SignalPath] | None = None
+    ) -> None:
+        vars(self).update(vars(recording))
+        self.title, self._path = title, path
+
+    def figure(self) -> "Figure":
+        """All the signals on one time axis."""
+        from mark1.figures.trace_figure import trace_figure
+
+        if self._path and phase_times(self._path[0].row)[::4] == [self.start_s, self.end_s]:
+            from mark1.figures.path_figure import path_figure
+
+            return path_figure(self, *self._path)
+        if not self or not self.offsets[-1]:
+            raise InputError("Nothing was recorded. Name some probes, and run at least one trial.")
+        return trace_figure(self, self.title)
+
+    def save(self, out: Name) -> None:
+        """Write a .png, .svg or .pdf figure, or the numbers as .csv, .npz or .vcd."""
+        path = check_output(out, TRACE_SUFFIXES)
+        if path.suffix.lower() in FIGURE_SUFFIXES:
+            from mark1.figures.style import save_figure
+
+            save_figure(self.figure(), path)
+        else:
+            export.WRITERS[path.suffix.lower()](self, path)
+
+
+def trace(
+    run_dir: Name,
+    signals: str | Sequence[str] = (),
+    *,
+    trial: int | None = None,
+    count: int = 1,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    out: Name | None = None,
+    progress: bool = False,
+) -> Traces:
+    """Signals of a stored run, probed or not, by replaying it. `out` also saves them.
+
+    The stretch is `count` trials from `trial`, or from `start_s` to `end_s` in machine time, or
+    else the whole run. With no `signals` they are those of one path through the machine; with no
+    stretch either, those that the run probed, or the path of its last trial.
+    """
+    file = None if out is None else check_output(out, TRACE_SUFFIXES)
+    folder = RunFolder.open(run_dir)
+    names = [signals] if isinstance(signals, str) else list(signals)
+    wanted = select(names, folder.setup.settings)
+    is_timed = start_s is not None or end_s is not None
+    if trial is not None and is_timed:
+        raise InputError("Give a trial or a window of time, not both.")
+    if trial is None and count != 1:
+        raise InputError("A count of trials needs the trial to start from.")
+    probed = probe_names(folder) if folder.is_finished else []
+    asks_nothing = not names and trial is None and not is_timed
+    if asks_nothing and not probed:
+        trial = stored_trials(folder) - 1
+    if trial is None:
+        window = replaying.window_of_time(folder, start_s, end_s)
+    else:
+        window = replaying.window_of_trials(folder, trial, count)
+
+    # A run with a user's own laws or processes cannot be replayed, but its probes can be read.
+    is_recorded = folder.custom and {*wanted} <= {*select(probed, folder.setup.settings)}
+    if probed and (asks_nothing or (wanted and is_recorded)):
+        recording = stored_recording(folder).between(window.start_s, window.end_s)
+        chosen = recording.only(signal.name for signal in wanted or recording.signals)
+        traces = Traces(chosen, _title(folder, window))
+    else:
+        traces = _replayed(folder, names, window, progress)
+    if file:
+        traces.save(file)
+    return traces
+
+
+def _replayed(folder: RunFolder, names: list[str], window: Window, progress: bool) -> Traces:
+    replay, about = replaying.replay_before(folder, window), None
+    if not names:
+        found = Findings(Replay(folder, window.trials[0]))
+        about = found, choose_path(found)
+        names = [signal.name for signal in about[1].signals]
+    with progress_bar("Replaying", progress) as report:
+        recording = replaying.record(replay, names, window, report)
+    return Traces(recording, _title(folder, window), about)
+
+
+def _title(folder: RunFolder, window: Window) -> str:
+    setup, first, last = folder.setup, window.trials[0], window.trials[-1]
+    trials = f"trial {first:,}" if first == last else f"trials {first:,} to {last:,}"
+    return f"{setup.title}: {trials}"
+
+
+@options_of(
+    trace,
+    signals=argument(
+        list[str],
+        "[SIGNAL]...",
+        "Such as 'cell[9,9].ohms' or 'r[*].volts'. With none, one whole path.",
+    ),
+    count=option(int, "N", "How many trials, from --trial."),
+    start_s=option(float, "SECONDS", "Start of a time window.", "--from"),
+    end_s=option(float, "SECONDS", "End of a time window.", "--to"),
+    out=option(Path, "FILE", ".png, .svg, .pdf, .csv, .npz or .vcd; by default a PNG in RUN_DIR."),
+)
+def main(run_dir: Path, out: Path | None = None, as_json: bool = False, **options: Any) -> None:
+    """Show any signal of a run, for any trial or time, by replaying it.
+
+    Signals: operator.phase, cell[ROW,COL].lux|ohms, s[N].volts|level|on, a[N].volts|on,
+    source[A].on|level, r[N].volts|meter|on, pot[A,R].motor|position. Inside the units:
+    s|a[N].drive|coil|threshold, s[N].settled, a[N].noise, r[N].threshold.
+    * and slices such as 0:8 select many.
+    """
+    if out is None and is_read_only(run_dir):
+        raise InputError(f"{run_dir} is read-only. Name a file elsewhere with --out.")
+    traces, trial = trace(run_dir, out=out, **options), options.get("trial")
+    if out is None:
+        out = unused(run_dir / ("trace.png" if trial is None else f"trace-{trial}.png"))
+        traces.save(out)
+    window = {"start_s": traces.start_s, "end_s": traces.end_s}
+    units = {signal.name: signal.unit for signal in traces.uncut()}
+    summary = {"file": str(out), **window, "signals": units}
+    reply(as_json, summary, traces.title, f"  {traces}", f"Wrote {out}.")
