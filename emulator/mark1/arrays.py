@@ -1,14 +1,22 @@
 """Names for the kinds of array that the package passes around."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-Picture = NDArray[np.uint8]
+# The number is that of the axes.
+Table = Annotated[Floats, 2]
+Planes = Annotated[Floats, 3]
+Picture = Annotated[NDArray[np.uint8], 2]
 # A structured array, with a row for each trial, card or point.
 Records = NDArray[Any]
 # Arrays by name, as an .npz file holds them.
 State = dict[str, NDArray[Any]]
+
+
+def as_picture(image: NDArray[Any]) -> Picture:
+    """An array in the one layout that the compiled loops take."""
+    return np.require(image, np.uint8, ["C", "W"])

@@ -1,15 +1,18 @@
 """Where compiled loops are kept."""
 
-import numba
+import os
+import time
 
-from mark1.devices.compiling import Laws
+import mark1
+from mark1.devices.compiling import Laws, compile_now
+from mark1.machine import circuit
 
 
 def test_a_loop_is_kept_in_the_cache_folder(tmp_path, monkeypatch):
     def double(value):
         return 2 * value
 
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert Laws().compiled(double)(2) == 4
     assert list(tmp_path.rglob("*.nbi"))
 
@@ -19,7 +22,28 @@ def test_a_cache_folder_that_cannot_be_written_means_no_cache_anywhere(tmp_path,
         return 3 * value
 
     (tmp_path / "file").touch()
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "file/cache"))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file/cache"))
     compiled = Laws().compiled(triple)
     assert compiled(2) == 6
     assert compiled.stats.cache_path is None
+
+
+def test_code_from_other_sources_is_removed_once_it_is_a_month_old(tmp_path, monkeypatch):
+    def halve(value):
+        return value / 2
+
+    folders = [tmp_path / "mark1" / name for name in ("a" * 16, "b" * 16, "notes")]
+    for folder, days in zip(folders, (31, 29, 99), strict=True):
+        folder.mkdir(parents=True)
+        os.utime(folder, (time.time() - days * 86400,) * 2)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert Laws().compiled(halve)(2) == 1
+    assert [folder.exists() for folder in folders] == [False, True, True]
+
+
+def test_loops_are_compiled_ahead_for_the_types_that_they_are_called_with():
+    mark1.run("hasty-operator", overrides={"training.trials": 20, "training.curve_cards": 0})
+    for loop in (circuit.settle, circuit.follow, circuit.latch, circuit.turn):
+        called = set(Laws().compiled(loop).signatures)
+        compile_now(loop)
+        assert set(Laws().compiled(loop).signatures) == called

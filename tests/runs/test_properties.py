@@ -229,7 +229,7 @@ def test_listening_to_all_some_or_none_gives_one_run_and_the_probes_times(setup,
     assert_same(silent, rows, some, some_rows)
     assert_same(silent, rows, every, every_rows)
 
-    # An input may undo a change within the tick that it came in: that is heard, and leaves no trace.
+    # An input may undo a change within the tick that it came in. That is heard, but not traced.
     ends = np.cumsum([[row[phase] for phase in PHASES] for row in rows])
     inputs = {0, *map(ticks, ends), *(ticks(event.at_s or 0) for event in setup.events)}
     for name, trace in recorder.read().items():

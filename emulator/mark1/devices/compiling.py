@@ -3,16 +3,20 @@
 Numba is imported only once a loop is wanted, so stored results open without it.
 """
 
+import contextlib
 import functools
 import hashlib
 import inspect
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast, get_args
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 import platformdirs
@@ -20,7 +24,8 @@ import platformdirs
 from mark1.errors import InputError, did_you_mean
 from mark1.phrases import counted
 
-F = TypeVar("F", bound=Callable[..., Any])
+Loop = Callable[..., Any]
+F = TypeVar("F", bound=Loop)
 
 # Another install may share the cache, so code from other sources is kept until it is this old.
 KEEP_UNUSED_S = 30 * 86400
@@ -28,9 +33,9 @@ KEEP_UNUSED_S = 30 * 86400
 # An index that cannot be negative spares a compiled loop a test, so that it can be vectorised.
 unsigned = cast(Callable[[Any], int], np.uint64)
 
-_LAWS: dict[str, Callable[..., Any]] = {}
+_LAWS: dict[str, Loop] = {}
 # What compiled loops may call, each with its options for Numba.
-_OPTIONS: dict[Callable[..., Any], dict[str, Any]] = {}
+_OPTIONS: dict[Loop, dict[str, Any]] = {}
 
 
 def in_loops(function: F) -> F:
@@ -54,9 +59,9 @@ def law(function: F) -> F:
 class Laws:
     """The laws of one machine: ours, but for those that `replacements` names."""
 
-    def __init__(self, replacements: Mapping[str, Callable[..., Any]] | None = None) -> None:
+    def __init__(self, replacements: Mapping[str, Loop] | None = None) -> None:
         self.replaced = sorted(replacements or {})
-        self._linked: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._linked: dict[Loop, Loop] = {}
         for name, function in (replacements or {}).items():
             if name not in _LAWS:
                 raise InputError(f"laws: {name!r} is not a law. {did_you_mean(name, _LAWS)}")
@@ -84,7 +89,7 @@ class Laws:
         return cast(F, _compile(linked, is_ours=linked is loop))
 
 
-def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _checked(name: str, function: Loop) -> Loop:
     """A copy of a user's law, if it can stand in for ours.
 
     Numba keeps the values that a function's globals had when it first met it, so each machine
@@ -127,14 +132,42 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @functools.cache
+def compile_side_by_side(here: tuple[Loop, ...], beside: tuple[Loop, ...]) -> None:
+    """Fill an empty cache in half the time, with a second process for the loops `beside`.
+
+    Should that fail, each loop is still compiled when it is first called.
+    """
+    folder = _cache_folder()
+    if not folder or any(folder.rglob("*.nbi")) or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+        return
+    program = [f"from {loop.__module__} import {loop.__name__}" for loop in (compile_now, *beside)]
+    program += ["import gc; gc.disable()", *(f"compile_now({loop.__name__})" for loop in beside)]
+    command = [sys.executable, "-P", "-c", "\n".join(program)]
+    with contextlib.suppress(OSError), subprocess.Popen(command, stderr=subprocess.DEVNULL):
+        for loop in here:
+            compile_now(loop)
+
+
+def compile_now(loop: Loop) -> None:
+    """Compile for the annotated types. An array has one axis, unless `Annotated` gives more."""
+    import numba
+
+    samples = []
+    for parameter in inspect.signature(loop).parameters.values():
+        kind = parameter.annotation
+        array, axes = get_args(kind) if get_origin(kind) is Annotated else (kind, 1)
+        is_array = get_origin(array) is np.ndarray
+        samples.append(np.zeros((2,) * axes, *get_args(get_args(array)[1])) if is_array else kind())
+    cast(Any, _compile(loop, is_ours=True)).compile(tuple(map(numba.typeof, samples)))
+
+
+@functools.cache
 def _compile(loop: F, is_ours: bool) -> F:
     import numba
 
     for function in list(_OPTIONS):
         _register(function)
-    users_folder = numba.config.CACHE_DIR
-    base = Path(users_folder, "mark1") if users_folder else platformdirs.user_cache_path("mark1")
-    folder = _cache_folder(base)
+    users_folder, folder = numba.config.CACHE_DIR, _cache_folder()
     numba.config.CACHE_DIR = str(folder)
     try:
         return cast(F, numba.njit(cache=is_ours and bool(folder), error_model="numpy")(loop))
@@ -143,14 +176,19 @@ def _compile(loop: F, is_ours: bool) -> F:
 
 
 @functools.cache
-def _register(function: Callable[..., Any]) -> None:
+def _register(function: Loop) -> None:
     from numba.extending import register_jitable
 
     register_jitable(**_OPTIONS[function])(function)
 
 
+def _cache_folder() -> Path | None:
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return _folder_in(Path(chosen, "mark1") if chosen else platformdirs.user_cache_path("mark1"))
+
+
 @functools.cache
-def _cache_folder(base: Path) -> Path | None:
+def _folder_in(base: Path) -> Path | None:
     """A folder for this source's machine code, if one can be written. Stale ones are removed.
 
     Numba watches only a loop's own file, so by itself it would run stale code after a law's edit.

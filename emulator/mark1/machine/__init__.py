@@ -9,9 +9,10 @@ from mark1.machine.course import Curves, Steps
 from mark1.machine.machine import Machine, Process, part_of_circuit
 from mark1.machine.meters import needle_memory_s
 from mark1.machine.solution import Solution
-from mark1.machine.tolerances import Tolerances
+from mark1.machine.tolerances import NOISE_STARTS, Tolerances
 
 __all__ = [
+    "NOISE_STARTS",
     "Curves",
     "Machine",
     "Process",

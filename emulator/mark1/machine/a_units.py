@@ -4,12 +4,12 @@ The pots hang on *sources*: the A-units, then the bias if there is one. With no 
 has a source of its own that passes its signal on at once.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.arrays import Floats, Indices
+from mark1.arrays import Floats, Indices, Table
 from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.threshold import is_high
 from mark1.machine import rows as at
@@ -42,7 +42,7 @@ from mark1.machine.s_units import SUnits
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
 
-Cords = NDArray[np.int64]
+Cords = Annotated[NDArray[np.int64], 2]
 # Cord voltages are multiples of this, so sums are exact and do not depend on the order of arrival.
 QUANTUM_VOLTS = 2.0**-30
 
@@ -81,7 +81,7 @@ class AUnits(RelayBank):
         self.parts[ON_LEVEL] = self._thresholds + band / 2
         self.parts[OFF_LEVEL] = self._thresholds - band / 2
 
-    def load(self, rows: Floats) -> None:
+    def load(self, rows: Table) -> None:
         super().load(rows)
         live = self.cord_volts * rows[S + ON, self.frame.build.cord_cells]
         rows[SUM, : self.count] = np.bincount(self.frame.build.cord_units, live, self.count)
@@ -133,7 +133,7 @@ class AUnits(RelayBank):
 
 
 @in_loops
-def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) -> None:
+def sum_cords(cords: Cords, start: Table, end: Table, cells: int, count: int) -> None:
     """Fill in SUM: afresh, or from the start's if fewer relays have changed than are closed."""
     closed = changed = 0
     for cell in range(cells):
@@ -155,7 +155,7 @@ def sum_cords(cords: Cords, start: Floats, end: Floats, cells: int, count: int) 
 
 @in_loops
 def settle_a_units(
-    parts: Floats, start: Floats, end: Floats, noise: Floats, noise_at: int, count: int
+    parts: Table, start: Table, end: Table, noise: Floats, noise_at: int, count: int
 ) -> tuple[int, int]:
     """Put each relay where it would come to rest if its sum had gone straight to SUM.
 
@@ -178,14 +178,14 @@ def settle_a_units(
 
 @in_loops
 def flip_a_units(
-    parts: Floats,
+    parts: Table,
     cords: Cords,
     noise: Floats,
     noise_at: int,
-    start: Floats,
-    end: Floats,
+    start: Table,
+    end: Table,
     units: Indices,
-    listed: Floats,
+    listed: Table,
     edge: int,
     count: int,
 ) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.arrays import Floats, State
+from mark1.arrays import Floats, State, Table
 from mark1.devices.compiling import Laws
 from mark1.machine.rows import Moment
 from mark1.machine.tolerances import Tolerances
@@ -41,7 +41,7 @@ class Frame:
     build: Build
     settings: Settings
     saved: State
-    parts: Floats
+    parts: Table
     knobs: Floats
 
 
@@ -56,7 +56,7 @@ class Bank:
     def __init__(self, frame: Frame) -> None:
         self.frame, self.settings, self.laws = frame, frame.settings, frame.build.laws
 
-    def load(self, rows: Floats) -> None:
+    def load(self, rows: Table) -> None:
         """Put the frame's saved state into `rows`."""
 
     def save(self, moment: Moment) -> State:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mark1.arrays import Floats, Picture
+from mark1.arrays import Floats, Picture, Table
 from mark1.clock import ticks
 from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.optics import falloff, image_lux, lamp_output, spill
@@ -54,9 +54,9 @@ class Camera(Bank):
 
 @in_loops
 def expose(
-    parts: Floats,
+    parts: Table,
     knobs: Floats,
-    end: Floats,
+    end: Table,
     picture: Picture,
     down: float,
     across: float,

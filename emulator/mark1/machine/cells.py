@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, State
+from mark1.arrays import Floats, Indices, State, Table
 from mark1.devices import cds_cell
 from mark1.devices.cds_cell import REFERENCE_LUX, cell_carriers, cell_siemens
 from mark1.devices.compiling import in_loops
@@ -33,7 +33,7 @@ class Cells(Bank):
         self.alive = ~frame.saved["cells.dead"]
         self.lit_siemens = self.lit_siemens_at(frame.settings.room.temperature_c) * self.alive
 
-    def load(self, rows: Floats) -> None:
+    def load(self, rows: Table) -> None:
         rows[CARRIERS, : self.count] = self.frame.saved["cells.carriers"]
         rows[HISTORY, : self.count] = self.frame.saved["cells.history"]
 
@@ -89,7 +89,7 @@ def lit_carriers(start: float, steady: float, time: float, rise: float, fall: fl
 
 
 @in_loops
-def meet_light(knobs: Floats, start: Floats, end: Floats, count: int, dark_s: float) -> None:
+def meet_light(knobs: Floats, start: Table, end: Table, count: int, dark_s: float) -> None:
     """Fill in STEADY. History changes over hours, so it is held for as long as the light is."""
     dulling, rested = knobs[at.DULLING], math.exp(-dark_s / knobs[at.HISTORY_TAU])
     for cell in range(count):
@@ -99,10 +99,10 @@ def meet_light(knobs: Floats, start: Floats, end: Floats, count: int, dark_s: fl
 
 @in_loops
 def advance_cells(
-    parts: Floats,
+    parts: Table,
     knobs: Floats,
-    start: Floats,
-    end: Floats,
+    start: Table,
+    end: Table,
     count: int,
     dark_s: float,
     lit_s: float,
@@ -127,9 +127,9 @@ def advance_cells(
 
 
 def sample(
-    parts: Floats,
-    start: Floats,
-    end: Floats,
+    parts: Table,
+    start: Table,
+    end: Table,
     cells: Indices,
     dark_s: float,
     times: Floats,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, Picture, State
-from mark1.devices.compiling import in_loops, unsigned
+from mark1.arrays import Floats, Indices, Picture, Planes, State, Table
+from mark1.devices.compiling import compile_side_by_side, in_loops, unsigned
 from mark1.machine import rows as at
 from mark1.machine.a_units import AUnits, Cords, flip_a_units, settle_a_units, sum_cords
 from mark1.machine.bank import Bank, Build, Frame
@@ -19,8 +19,9 @@ from mark1.machine.camera import Camera, expose
 from mark1.machine.cells import Cells, advance_cells, meet_light
 from mark1.machine.course import Steps
 from mark1.machine.meters import Meters
-from mark1.machine.pots import Pots
+from mark1.machine.pots import Pots, turn
 from mark1.machine.r_units import RUnits, sum_buses
+from mark1.machine.reinforcement import latch
 from mark1.machine.relays import run_coils
 from mark1.machine.rows import LUX, SHADE, STEADY, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
@@ -50,6 +51,8 @@ class Circuit:
     """`first` is the moment that `saved` describes. A circuit never changes: a new one is made."""
 
     def __init__(self, build: Build, settings: Settings, saved: State) -> None:
+        if not build.laws.replaced:
+            compile_side_by_side((settle, latch), (turn, follow))
         self.settings, effective = settings, settings.effective
         # The spare columns keep the rows from competing for the same lines of the cache.
         counts = settings.cell_count, settings.source_count, at.KNOB_COUNT
@@ -120,12 +123,12 @@ def new_state(build: Build, settings: Settings) -> State:
 
 
 def settle(
-    parts: Floats,
+    parts: Table,
     cords: Cords,
     noise: Floats,
-    start: Floats,
-    end: Floats,
-    pots: Floats,
+    start: Table,
+    end: Table,
+    pots: Planes,
     picture: Picture,
     down: float,
     across: float,
@@ -161,12 +164,12 @@ def settle(
 
 
 def follow(
-    parts: Floats,
+    parts: Table,
     cords: Cords,
     noise: Floats,
-    listed: Floats,
-    start: Floats,
-    end: Floats,
+    listed: Table,
+    start: Table,
+    end: Table,
     cells: Indices,
     units: Indices,
     dark_s: float,
@@ -195,7 +198,7 @@ def follow(
 
 
 @in_loops
-def sort_by_time(listed: Floats, first: int, last: int) -> None:
+def sort_by_time(listed: Table, first: int, last: int) -> None:
     """Shell's sort, in place. NumPy's sort takes seconds longer to compile."""
     gap = 1
     while gap < (last - first) // 9:

@@ -336,8 +336,3 @@ def _move_single_pots(saved: State, build: Build, settings: Settings) -> None:
         for name in ("pots.position", "pots.slack", "pots.jammed", "pots.open_wiper"):
             moved = (build.fitted * saved[name].sum(axis=0)).astype(saved[name].dtype)
             saved[name] = np.where(single, moved, saved[name])
-
-
-def as_picture(image: NDArray[Any]) -> Picture:
-    """An array in the one layout that the compiled loops take."""
-    return np.require(image, np.uint8, ["C", "W"])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, State
+from mark1.arrays import Floats, Indices, Planes, State, Table
 from mark1.clock import TICKS_PER_S, ticks
 from mark1.devices.compiling import unsigned
 from mark1.devices.motor import motor_travel, through_backlash
@@ -44,7 +44,7 @@ class Pots(Bank):
             drawn.summing_ohms,
             fitted & ~saved["pots.open_wiper"],
         )
-        self.parts: Floats = np.array([plane[: self.in_use] for plane in planes], float)
+        self.parts: Planes = np.array([plane[: self.in_use] for plane in planes], float)
         knobs[at.STEP_S] = ticks(settings.operator.reinforce_s) / TICKS_PER_S
         knobs[at.HALF_TRAVEL] = half = settings.half_travel
         knobs[at.STOP] = stop = half if "end_stops" in settings.effects else np.inf
@@ -63,7 +63,7 @@ class Pots(Bank):
         self._shafts = np.clip(shafts, -reach, reach)
         self._latch, self._turn = self.laws.compiled(latch), self.laws.compiled(turn)
 
-    def loaded(self, rows: Floats) -> Floats:
+    def loaded(self, rows: Table) -> Floats:
         """The pots as they were saved."""
         pots = np.zeros((at.POT_PLANES, *self.parts.shape[1:]))
         pots[[POSITION, SLACK]] = self._shafts[:, : self.in_use]
@@ -83,7 +83,7 @@ class Pots(Bank):
         return Key(tick, driven, drives)
 
     def turned(
-        self, key: Key, tick: int, start: Moment, end: Floats, edges: Floats, span_s: float
+        self, key: Key, tick: int, start: Moment, end: Table, edges: Table, span_s: float
     ) -> Floats:
         """The pots `span_s` after `tick`. `edges` are the A relays' switchings until then."""
         pots = start[1].copy()
@@ -145,15 +145,15 @@ class Pots(Bank):
 
 
 def turn(
-    parts: Floats,
+    parts: Planes,
     knobs: Floats,
-    drives: Floats,
+    drives: Planes,
     driven: int,
     is_new_press: bool,
-    start: Floats,
-    end: Floats,
-    pots: Floats,
-    edges: Floats,
+    start: Table,
+    end: Table,
+    pots: Planes,
+    edges: Table,
     span_s: float,
     feed_all: bool,
 ) -> None:

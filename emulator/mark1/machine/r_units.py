@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, State
+from mark1.arrays import Floats, Indices, Planes, State, Table
 from mark1.devices.bus import bus_volts
 from mark1.devices.compiling import in_any_order, in_loops
 from mark1.devices.threshold import high_history
@@ -59,7 +59,7 @@ class RUnits(Bank):
         return lamps
 
     def volts_for(
-        self, pots: Floats, levels: Floats, closed: Floats, r: Any = slice(None)
+        self, pots: Planes, levels: Floats, closed: Floats, r: Any = slice(None)
     ) -> Floats:
         """The buses `r` for any signals from the sources, which run along the last axis."""
         current = (pots[..., CURRENT, r, :] @ levels[..., None])[..., 0]
@@ -137,7 +137,7 @@ class RUnits(Bank):
         steps = feeds.take(edges[:, UNIT].astype(np.intp), axis=-1) * edges[:, CHANGE]
         return np.concatenate([first[..., None], steps], axis=-1).cumsum(axis=-1)
 
-    def _graded(self, solution: "Solution", times: Floats, pots: Floats, r: slice) -> Floats:
+    def _graded(self, solution: "Solution", times: Floats, pots: Planes, r: slice) -> Floats:
         closed, cells = self.a_units.on(solution), self.a_units.s_units.cells
         levels = self.a_units.graded(cells.carriers_at(solution, times), closed)
         return self.volts_for(pots, levels, closed, r)
@@ -165,7 +165,7 @@ class RUnits(Bank):
 
 
 @in_any_order
-def gather(pots: Floats, end: Floats, r: int, signal: int) -> tuple[float, float]:
+def gather(pots: Planes, end: Table, r: int, signal: int) -> tuple[float, float]:
     current = load = 0.0
     for a in range(pots.shape[2]):
         current += pots[CURRENT, r, a] * end[signal, a]
@@ -174,7 +174,7 @@ def gather(pots: Floats, end: Floats, r: int, signal: int) -> tuple[float, float
 
 
 @in_loops
-def sum_buses(parts: Floats, knobs: Floats, pots: Floats, end: Floats) -> int:
+def sum_buses(parts: Table, knobs: Floats, pots: Planes, end: Table) -> int:
     """Fill in VOLTS. Return the lamps that they light, or -1 if a bus ends inside its band."""
     lamps = 0
     for r in range(pots.shape[1]):

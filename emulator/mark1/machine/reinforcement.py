@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mark1.arrays import Floats
+from mark1.arrays import Floats, Planes, Table
 from mark1.devices.compiling import in_loops
 from mark1.machine import rows as at
 from mark1.machine.rows import FITTED, ON, POSITION, A
@@ -19,7 +19,7 @@ class Key(NamedTuple):
 
     tick: int
     driven: int
-    drives: Floats
+    drives: Planes
 
 
 @in_loops
@@ -39,7 +39,7 @@ def shares(system: float, active: float, size: float, beta_gain: float) -> tuple
 
 
 def latch(
-    pot_parts: Floats, knobs: Floats, rows: Floats, pots: Floats, up: int, down: int, drives: Floats
+    pot_parts: Planes, knobs: Floats, rows: Table, pots: Planes, up: int, down: int, drives: Planes
 ) -> int:
     """Fill in `drives`, and return `Key.driven`. `up` and `down` have a bit for each R-unit."""
     system, decay, most = knobs[at.VALUE_SYSTEM], knobs[at.DECAY], knobs[at.MOST_DRIVE]

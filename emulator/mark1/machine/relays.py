@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, State
+from mark1.arrays import Floats, Indices, State, Table
 from mark1.devices.compiling import in_loops, unsigned
 from mark1.devices.relay import SETTLED_TAUS, coil_crossing_time, coil_current
 from mark1.machine import rows as at
@@ -35,7 +35,7 @@ class RelayBank(Bank):
         self.parts[STUCK] = self.frame.saved[f"{self.NAME}.stuck"]
         self.frame.knobs[at.SETTLING_S] += (SETTLED_TAUS + 0.01) * self.parts[TAU].max()
 
-    def load(self, rows: Floats) -> None:
+    def load(self, rows: Table) -> None:
         for field, row in (("high", HIGH), ("coil", COIL), ("on", ON)):
             rows[self.ROW + row, : self.count] = self.frame.saved[f"{self.NAME}.{field}"]
 
@@ -87,7 +87,7 @@ class RelayBank(Bank):
 
 
 @in_loops
-def note(listed: Floats, count: int, time: float, unit: int, change: float) -> int:
+def note(listed: Table, count: int, time: float, unit: int, change: float) -> int:
     """Add a switching to a list of `count`, and return the new count."""
     listed[count, TIME], listed[count, UNIT], listed[count, CHANGE] = time, unit, change
     return count + 1
@@ -95,12 +95,12 @@ def note(listed: Floats, count: int, time: float, unit: int, change: float) -> i
 
 @in_loops
 def run_coils(
-    parts: Floats,
-    start: Floats,
-    end: Floats,
+    parts: Table,
+    start: Table,
+    end: Table,
     bank: int,
     units: Indices,
-    listed: Floats,
+    listed: Table,
     first_flip: int,
     count: int,
     span_s: float,

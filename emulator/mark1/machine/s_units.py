@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices
+from mark1.arrays import Floats, Indices, Table
 from mark1.devices.cds_cell import (
     REFERENCE_LUX,
     carriers_for_siemens,
@@ -57,7 +57,7 @@ class SUnits(RelayBank):
         self.parts[OFF_LEVEL] = self._carriers_at(on_volts - stage.hysteresis_volts)
         frame.knobs[at.MANUAL] = frame.settings.controls.input == "switches"
 
-    def load(self, rows: Floats) -> None:
+    def load(self, rows: Table) -> None:
         super().load(rows)
         if not self.frame.knobs[at.MANUAL]:
             high, carriers = rows[[S + HIGH, CARRIERS], : self.count]
@@ -128,10 +128,10 @@ class SUnits(RelayBank):
 
 @in_loops
 def settle_s_units(
-    parts: Floats,
+    parts: Table,
     knobs: Floats,
-    start: Floats,
-    end: Floats,
+    start: Table,
+    end: Table,
     count: int,
     dark_s: float,
     lit_s: float,
@@ -171,13 +171,13 @@ def settle_s_units(
 
 @in_loops
 def flip_s_units(
-    parts: Floats,
-    start: Floats,
-    end: Floats,
+    parts: Table,
+    start: Table,
+    end: Table,
     cells: Indices,
     dark_s: float,
     span_s: float,
-    listed: Floats,
+    listed: Table,
 ) -> int:
     """List the times at which the stages of `cells` flip, and return their count."""
     count, lit, manual = 0, dark_s <= span_s, parts[at.KNOBS, at.MANUAL] > 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, Picture
+from mark1.arrays import Floats, Indices, Picture, Table
 from mark1.clock import TICKS_PER_S
 from mark1.machine import rows as at
 from mark1.machine.course import Curves, Steps
@@ -26,7 +26,7 @@ AFTER_START_LAGS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3])
 class Switchings:
     """The flips of the stages, and the switchings of the contacts, by their row of the state."""
 
-    def __init__(self, listed: Floats, ends: tuple[int, ...]) -> None:
+    def __init__(self, listed: Table, ends: tuple[int, ...]) -> None:
         self._listed, self._ends = listed, (0, *ends)
 
     def unsorted(self, row: int) -> Floats:

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, Picture
+from mark1.arrays import Floats, Indices, Picture, Table
 from mark1.clock import TICKS_PER_S
 from mark1.machine.circuit import BUSES, CELLS, IN_MOTION, RELAYS, SUMS_IN_BAND, WHOLE, Circuit
 from mark1.machine.pots import NO_SWITCHINGS
@@ -98,7 +98,7 @@ class Stretch:
         ends = self.follow(tick, self._spare, cells, units)
         return Switchings(self.circuit.frame.build.switchings, ends).unsorted(row)
 
-    def follow(self, tick: int, end: Floats, cells: Indices, units: Indices) -> tuple[int, ...]:
+    def follow(self, tick: int, end: Table, cells: Indices, units: Indices) -> tuple[int, ...]:
         """List these units' switchings up to `tick`. `end` holds the cells, and is filled in.
 
         Return what `Switchings` needs. The list lasts until any copy of the machine makes another.
@@ -106,7 +106,7 @@ class Stretch:
         timing = self.light[4], self.noise_at, (tick - self.tick) / TICKS_PER_S
         return self.circuit.follow(self.start[0], end, cells, units, *timing)
 
-    def _finish(self, tick: int, span_s: float, end: Floats, found: int) -> Moment:
+    def _finish(self, tick: int, span_s: float, end: Table, found: int) -> Moment:
         """Do what `settle` had to leave."""
         circuit, (_, pots, lamps), switchings = self.circuit, self.start, None
         if found == IN_MOTION:
@@ -133,6 +133,6 @@ class Stretch:
             lamps = circuit.r_units.lamps_after(solution)
         return end, pots, lamps
 
-    def _settle(self, end: Floats, span_s: float, task: int) -> int:
+    def _settle(self, end: Table, span_s: float, task: int) -> int:
         start, pots, _ = self.start
         return self.circuit.settle(start, end, pots, *self.light, self.noise_at, span_s, task)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mark1.arrays import Floats, Records
 from mark1.clock import TICKS_PER_S, ticks
-from mark1.machine.tolerances import NOISE_STARTS
+from mark1.machine import NOISE_STARTS
 from mark1.settings import Settings
 from mark1.streams import stream
 

@@ -8,12 +8,11 @@ from collections.abc import Callable
 import numpy as np
 import simpy
 
-from mark1.arrays import Floats, Records
+from mark1.arrays import Floats, Records, as_picture
 from mark1.clock import ticks
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
-from mark1.machine import Machine
-from mark1.machine.machine import Process, as_picture
+from mark1.machine import Machine, Process
 from mark1.runs import schedule
 from mark1.runs.events import check_events, happen
 from mark1.runs.learning import Learning

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.arrays import Indices
+from mark1.arrays import Indices, as_picture
 from mark1.machine import Machine, Solution
-from mark1.machine.machine import as_picture
 from mark1.runs.operator import Note, operate
 from mark1.runs.schedule import BLOCK, plan
 from mark1.streams import stream
