@@ -16,7 +16,7 @@ def curve(folder, text):
     path.write_bytes(text.encode() if isinstance(text, str) else text)
     table = find_table(path, 10_000, lambda names: {*COLUMNS} <= {*map(column_name, names)})
     columns = [[*map(column_name, table.names)].index(name) for name in COLUMNS]
-    return [tuple(row) for rows in table.batches(columns) for row in rows.numbers.tolist()]
+    return [tuple(row) for _, numbers, _ in table.batches(columns) for row in numbers.tolist()]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def curve(folder, text):
         "time_ms,ohms\n0.5,1200\n10,9000.25\n",
         "\ufeffTime (ms);OHMS\r\n0,5;1200\r\n10;9000,25\r\n;\r\n",
         "time_ms\tohms\r0,5\t1.200\r10\t9.000,25",
-        'Cell 7, bench 2\n\n,,\nohms,note,time_ms\n"1,200","a\nb",0.5\n\n9000.25,5" lens,10\n',
+        'Cell 7, bench 2\n\n,,\nohms,note,time_ms\n"1,200","a, b",0.5\n\n9000.25,5" lens,10\n',
         "# time_ms  ohms\n 0.5   1200\n10 9000.25 \n",
         "time_ms against ohms\ntime_ms,ohms\n0.5,1200\n10,9000.25\n",
         'sep=,\n"time_ms", "ohms",,\n"0,5", 1.2e3 ,,\n"time_ms", "ohms"\n+10,"9000,25"\n',
@@ -44,6 +44,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("time_ms,ohms\n1,1e999\n", "line 2: ohms = '1e999'"),
         ("time_ms;ohms\n1;1,200\n", "line 2: ohms = '1,200' could have a decimal comma"),
         ('time_ms,ohms\n1,"2\n3,4\n', "line 2: a quotation mark"),
+        ('time_ms,ohms,note\n1,2,"a\n3,4,b"\n', "line 2: a quotation mark.*line break"),
         ("time_ms,ohms\n1,2\n".encode("utf-16"), "UTF-8"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Delimited text, read by NumPy and the csv module, with faults named by line and column."""
+"""Delimited text, read by numpy.loadtxt, with faults named by line and column."""
 
 import csv
 import gzip
@@ -7,11 +7,11 @@ import itertools
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,16 +28,10 @@ BATCH_CHARACTERS = 200_000
 
 _PADDING = SEPARATORS + '"\n\xa0\x1a'
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?", re.ASCII)
+_AMBIGUOUS = " could have a decimal comma or a thousands separator. Use a decimal point alone."
+_TRUTH = {"true": "1", "false": "0"}
 
 Line = tuple[int, str]  # its number from 1, and its text
-
-
-class Rows(NamedTuple):
-    """`numbers` and `texts` are each rows x the columns that were asked for."""
-
-    lines: Sequence[int]
-    numbers: NDArray[np.float64]
-    texts: NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -49,74 +43,55 @@ class Table:
     names: list[str]
     body: Iterator[Line]
 
-    def place(self, line: int) -> str:
-        return f"{self.path}, line {line}"
-
     def batches(
-        self, columns: Sequence[int], texts: Sequence[int] = (), words: Mapping[str, float] = {}
-    ) -> Iterator[Rows]:
-        """`columns` as finite numbers, for which lower-case `words` may stand; `texts` as text."""
-        is_number = np.isin(range(len(self.names)), columns)
-        runs = [(kind, len([*run])) for kind, run in itertools.groupby(is_number.tolist())]
-        among_numbers = is_number.cumsum()[[*columns]] - 1
-        among_texts = (~is_number).cumsum()[[*texts]] - 1
-        mark = None
+        self, columns: Sequence[int], texts: Sequence[int] = ()
+    ) -> Iterator[tuple[Sequence[int], NDArray[Any], NDArray[Any]]]:
+        """Some rows at a time: their lines, `columns` as finite numbers, and `texts` as text."""
+        mark, least = None, max([*columns, *texts]) + 1
         while batch := _batch(self.body):
-            if mark != "," and (rows := self._plain(batch, runs)):
-                yield Rows(rows.lines, rows.numbers[:, among_numbers], rows.texts[:, among_texts])
-                continue
-            lines, cells = self._cells(batch, max(columns) + 1)
-            chosen = cells[:, [*columns]]
-            distinct = dict.fromkeys(chosen.flat)
-            mark = mark or decimal_mark(distinct)
-            value = {cell: words.get(cell.lower(), as_number(cell, mark)) for cell in distinct}
-            numbers = np.fromiter(map(value.get, chosen.flat), float).reshape(chosen.shape)
+            lines = [line for line, _ in batch]
+            rows = [self._checked(line, text, least) for line, text in batch]
+            # Whole numbers parse fastest. After a decimal comma, even 1.200 needs a second look.
+            for kind in ("O",) if mark == "," else ("i4", "f8", "O"):
+                record = [("numbers", kind, (len(columns),)), ("texts", "O", (len(texts),))]
+                with suppress(ValueError):
+                    cells = np.loadtxt(
+                        rows, record, None, self.separator.strip(" ") or None,
+                        usecols=[*columns, *texts], ndmin=1, quotechar='"',
+                    )  # fmt: skip
+                    is_finite = kind == "O" or np.isfinite(cells["numbers"]).all()
+                    if is_finite and len(cells) == len(rows):
+                        break
+            else:
+                raise InputError(f"{self.path}, from line {lines[0]}: remove the quotation marks.")
+            numbers = cells["numbers"]
+            if kind == "O":
+                mark = mark or decimal_mark(numbers.flat)
+                numbers = as_numbers(numbers, mark)
             for row, column in np.argwhere(np.isnan(numbers))[:1]:
-                cell, name = chosen[row, column], self.names[columns[column]]
-                fault = (
-                    " could have a decimal comma or a thousands separator. Write it with a "
-                    "decimal point and no separator."
-                    if _GROUPED.fullmatch(cell)
-                    else ": it should be a number."
-                )
-                raise InputError(f"{self.place(lines[row])}: {name} = {brief(cell)}{fault}")
-            yield Rows(lines, numbers, cells[:, [*texts]])
+                name, cell = self.names[columns[column]], cells["numbers"][row, column].strip()
+                fault = _AMBIGUOUS if _GROUPED.fullmatch(cell) else ": it should be a number."
+                raise InputError(f"{self.path}, line {lines[row]}: {name} = {brief(cell)}{fault}")
+            yield lines, numbers, np.frompyfunc(str.strip, 2, 1)(cells["texts"], ' "')
 
-    def _plain(self, batch: list[Line], runs: list[tuple[bool, int]]) -> Rows | None:
-        """Every column by NumPy's fast reader, or None if the rows need reading cell by cell.
-
-        `runs` counts off the columns, as numbers or not.
-        """
-        lines, texts = zip(*batch, strict=True)
-        separator = self.separator.strip(" ") or None
-        for kind in ("i4", "f8"):  # Whole numbers parse much faster.
-            record = np.dtype([("", kind if is_number else "O", (n,)) for is_number, n in runs])
-            with suppress(ValueError):
-                rows = np.loadtxt(texts, record, None, separator, ndmin=1, quotechar='"')
-                fields = [rows[name] for name in record.names or ()]
-                numbers = np.hstack([field for field in fields if field.dtype == kind], dtype=float)
-                others = np.hstack([f for f in fields if f.dtype != kind] or [numbers[:, :0]])
-                if len(rows) == len(batch) and np.isfinite(numbers).all():
-                    return Rows(lines, numbers, np.frompyfunc(str.strip, 2, 1)(others, ' "'))
-        return None
-
-    def _cells(self, batch: list[Line], needed: int) -> tuple[list[int], NDArray[Any]]:
-        """Each row's first line, and its cells. A quoted cell may run over several lines."""
-        texts = [f"{text} " for _, text in batch]
-        reader = csv.reader([*texts, ""], delimiter=self.separator, skipinitialspace=True)
-        lines, rows, width = [], [], len(self.names)
-        while reader.line_num < len(batch):
-            lines.append(batch[reader.line_num][0])
-            cells = _next_cells(reader)
-            if reader.line_num > len(batch):
-                raise InputError(f"{self.place(lines[-1])}: a quotation mark is never closed.")
-            if not needed <= len(cells) <= width:
+    def _checked(self, line: int, text: str, least: int) -> str:
+        """A row that ends on its line, and has at least `least` cells and none without a name."""
+        width = len(text.split()) if self.separator == " " else text.count(self.separator) + 1
+        if '"' in text:
+            text = text.replace(f'{self.separator} "', f'{self.separator}"')
+            *cells, end = split_cells(f"{text}{self.separator}.", self.separator) or [""]
+            if end != ".":
                 raise InputError(
-                    f"{self.place(lines[-1])}: the row has {len(cells)} cells, not {width}. Look "
-                    f"for a missing or stray {self.separator!r}, and quote a cell that holds one."
+                    f"{self.path}, line {line}: a quotation mark is not closed. Remove it, or "
+                    "the line break in its cell."
                 )
-            rows.append(cells + [""] * (width - len(cells)))
-        return lines, np.array(rows, object)
+            width = len(cells)
+        if not least <= width <= len(self.names):
+            raise InputError(
+                f"{self.path}, line {line}: the row has {width} cells, not {len(self.names)}. Look "
+                f"for a missing or stray {self.separator!r}, and quote a cell that holds one."
+            )
+        return text
 
 
 def find_table(
@@ -174,7 +149,10 @@ def first_lines(lines: Iterator[Line]) -> list[Line]:
 def split_cells(text: str, separator: str) -> list[str]:
     """A line's cells, without padding, or the "# " that numpy.savetxt puts before a header."""
     texts = [text.removeprefix("# ")]
-    return _next_cells(csv.reader(texts, delimiter=separator, skipinitialspace=True))
+    with suppress(csv.Error):  # A cell is far too long.
+        (cells,) = csv.reader(texts, delimiter=separator, skipinitialspace=separator == " ")
+        return [cell.strip(' "') for cell in cells]
+    return []
 
 
 def column_name(text: str) -> str:
@@ -184,32 +162,28 @@ def column_name(text: str) -> str:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that the first unmistakable decimal among `cells` uses. "1,234" is not one."""
-    for cell in cells:
-        marks = [mark for mark in ".," if mark in cell]
-        if marks and (len(marks) == 2) == bool(_GROUPED.fullmatch(cell)):
-            return max(marks, key=cell.rfind)
+    for cell in dict.fromkeys(cells):
+        if ("." in cell) + ("," in cell) == 1 + bool(_GROUPED.fullmatch(cell.strip())):
+            return max(".,", key=cell.rfind)
     return None
 
 
-def as_number(text: str, mark: str | None) -> float:
-    """`text` as a finite number with the decimal `mark`; NaN if it is not one, or ambiguous."""
-    text = text.replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+def as_numbers(cells: Any, mark: str | None = None) -> NDArray[np.float64]:
+    """Texts as finite numbers with the decimal `mark`; NaN where one is not, or is ambiguous."""
+    cells = np.asarray(cells, object)
+    values = {cell: _number(cell, mark) for cell in {*cells.flat}}
+    return np.fromiter(map(values.get, cells.flat), float).reshape(cells.shape)
+
+
+def _number(text: str, mark: str | None) -> float:
+    text = re.sub(r"\s", " ", text.strip().lower()).replace("\u2212", "-")
     if (grouped := _GROUPED.fullmatch(text)) and grouped[1] != (mark or "."):
         text = text.replace(grouped[1], "") if mark or grouped[1] != "," else ""
     with suppress(ValueError):
-        if math.isfinite(number := float(text.replace(",", "."))) and "_" not in text:
+        number = float(_TRUTH.get(text, text).replace(",", "."))
+        if math.isfinite(number) and "_" not in text:
             return number
     return math.nan
-
-
-def _next_cells(reader: Iterator[list[str]]) -> list[str]:
-    """Without the empty cells at the end; none if a cell is too long for the csv module."""
-    with suppress(csv.Error):
-        cells = [cell.strip() for cell in next(reader, [])]
-        while cells and not cells[-1]:
-            cells.pop()
-        return cells
-    return []
 
 
 def _batch(lines: Iterator[Line], characters: int = BATCH_CHARACTERS) -> list[Line]:

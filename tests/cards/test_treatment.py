@@ -11,7 +11,7 @@ from scipy import ndimage
 import mark1
 from cards.drawings import folder_of
 from mark1.cards import Treatment, build_deck, build_decks, picture_from_bytes, read_pictures
-from mark1.runs import prepare
+from mark1.runs import build_machine, prepare
 from mark1.studies.seeing import retina_signals
 
 LETTERS = build_deck({"kind": "letters", "letters": "FL", "shift_cells": 2, "count": 6})
@@ -160,7 +160,7 @@ def test_an_outline_is_closed_at_the_s_relays(side, pen):
             ImageDraw.Draw(page).line(corners[at : at + 2].ravel().tolist(), tone, pen)
         pictures.append(np.asarray(page))
     setup, _ = prepare(cards=(pictures, np.arange(30) % 2))
-    for relays in retina_signals(setup.build_machine(), setup.decks[0].training.images, 0):
+    for relays in retina_signals(build_machine(setup), setup.decks[0].training.images, 0):
         assert (ndimage.binary_fill_holes(relays) & ~relays).sum() > 30
 
 

@@ -39,7 +39,7 @@ def test_the_same_cords_however_they_are_saved(text, tmp_path):
         ("0,-1,1", "line 2: s_unit = -1"),
         ("0,1.5,1", "whole number"),
         ("0,1,2", "line 2: sign = '2'"),
-        ("0,1", "line 2: sign = ''"),
+        ("0,1", "line 2: the row has 2 cells, not 3"),
         ("0,1,1\n0,1,-1", "line 3: a second cord"),
         ("", "no rows"),
         ("\n".join(f"{unit},7,1" for unit in range(41)), "S-unit 7 has 41 cords and 40 sockets"),

@@ -15,13 +15,12 @@ from mark1 import tables
 from mark1.cards.arrays import deck_from_arrays, is_picture
 from mark1.cards.deck import Deck, Shape, Treatment, check_count
 from mark1.errors import InputError, brief, did_you_mean
-from mark1.tables import Table, column_name
+from mark1.tables import Table, as_numbers, column_name, decimal_mark
 
 MAX_BYTES = 1_500_000_000
 MAX_PIXELS = 100_000_000
 LABEL_HEADERS = ("label", "labels", "class", "target", "category", "letter", "digit", "y")
 ROW_NUMBER_HEADERS = ("", "id", "index", "unnamed0")
-TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def read_pixel_table(
@@ -29,40 +28,36 @@ def read_pixel_table(
 ) -> Deck:
     """`label_column` is "first", "last" or a header's name; `key` is what messages call it."""
     table = _table(path)
-    label = _stated(table, label_column, key) if label_column else _headed(table, shape)
+    label = _stated(table, label_column, key) if label_column else _headed(table.names, shape)
     columns = _pixel_columns(table.names, label)
-    labels: Any = None
     if label is None and is_picture(len(columns) - 1, shape):
-        lines, inner, ends = _read(table, columns[1:-1], [columns[0], columns[-1]], shape)
-        first, last = (_numbers(end) for end in ends)
-        label_column = _label_end(first, inner, last) or treatment.usual_label_column
+        lines, pixels, texts = _read(table, columns[1:-1], [columns[0], columns[-1]], shape)
+        first, last = _compact(as_numbers(texts.T, decimal_mark(texts.flat)))
+        label_column = _label_end(first, pixels, last) or treatment.usual_label_column
         if label_column == "first":
-            labels, pixels, columns = ends[0], np.column_stack([inner, last]), columns[1:]
+            texts, pixels, columns = texts[:, :1], np.c_[pixels, last], columns[1:]
         elif label_column == "last":
-            labels, pixels, columns = ends[1], np.column_stack([first, inner]), columns[:-1]
+            texts, pixels, columns = texts[:, 1:], np.c_[first, pixels], columns[:-1]
         else:
             raise InputError(
                 f"{path}: the labels could be in the first column or the last. Set {key} to "
                 "first or last, or add a header row that names their column label."
             )
-        del inner
-    elif label is None:
-        lines, pixels, _ = _read(table, columns, [], shape)
-        square = math.isqrt(len(columns)) ** 2
-        if not is_picture(len(columns), shape) and _is_one_hot(pixels[:, square:]):
-            pixels, marks = np.hsplit(pixels, [square])
-            labels = marks.argmax(axis=1).astype(str).tolist()
     else:
-        lines, pixels, (labels,) = _read(table, columns, [label], shape)
-    if not is_picture(pixels.shape[1], shape):
-        raise InputError(
-            f"{table.place(lines[0])}: {len(columns) - (label is None)} pixels make no square "
-            f"picture. Give each row one label and, say, {shape[0] * shape[1]} pixels."
-        )
-    labels = labels and _labels(table, labels, lines)
+        lines, pixels, texts = _read(table, columns, [] if label is None else [label], shape)
+    labels = _labels(path, texts[:, 0].tolist(), lines) if texts.size else None
+    if not is_picture(len(columns), shape):
+        # What follows the picture may be a column for each label, with a 1 in the card's own.
+        pixels, marks = np.hsplit(pixels, [math.isqrt(len(columns)) ** 2])
+        if labels or not (np.isin(marks, (0, 1)).all() and (marks.sum(axis=1) == 1).all()):
+            raise InputError(
+                f"{path}, line {lines[0]}: {len(columns) - (not labels)} pixels make no square "
+                f"picture. Give each row one label and, say, {shape[0] * shape[1]} pixels."
+            )
+        labels = marks.argmax(axis=1).astype(str).tolist()
 
     def place(card: int, pixel: int) -> str:
-        return f"{table.place(lines[card])}, column {columns[pixel] + 1}"
+        return f"{path}, line {lines[card]}, column {columns[pixel] + 1}"
 
     treatment = replace(treatment, usual_label_column=label_column)
     return deck_from_arrays(pixels, labels, shape, treatment, str(path), place)
@@ -84,7 +79,7 @@ def _table(path: Path) -> Table:
         )
     # A title has few cells, and those are not mostly numbers as a cut-off card's would be.
     for start, first in enumerate(rows):  # noqa: B007
-        numbers = (cells := _numbers(first))[~np.isnan(cells)]
+        numbers = (cells := as_numbers(first, ","))[~np.isnan(cells)]
         if len(first) > width / 2 or len(numbers) > max(1, len(first) / 2):
             break
     is_named = bool({*map(column_name, first)} & {*LABEL_HEADERS[:4]})
@@ -97,14 +92,7 @@ def _table(path: Path) -> Table:
     return Table(path, separator, [f"column {at + 1}" for at in range(width)], body)
 
 
-def _numbers(cells: list[str]) -> NDArray[Any]:
-    """NaN for a cell that is no number."""
-    mark = tables.decimal_mark(distinct := dict.fromkeys(cells))
-    values = {cell: TRUTH.get(cell.lower(), tables.as_number(cell, mark)) for cell in distinct}
-    return _compact(np.array([values[cell] for cell in cells]))
-
-
-def _compact(numbers: NDArray[np.float64]) -> NDArray[Any]:
+def _compact(numbers: NDArray[Any]) -> NDArray[Any]:
     """As bytes where they fit, and else as single floats."""
     with np.errstate(invalid="ignore"):
         small = numbers.astype(np.uint8)
@@ -118,19 +106,17 @@ def _stated(table: Table, wanted: str, key: str) -> int:
     if column_name(wanted) not in columns:
         raise InputError(
             f"{key} = {brief(wanted)}: {table.path} has no such column. "
-            + did_you_mean(wanted, ["first", "last", *table.names[:1], *table.names[-1:]])
+            + did_you_mean(wanted, ["first", "last", table.names[0], table.names[-1]])
         )
     return columns[column_name(wanted)]
 
 
-def _headed(table: Table, shape: Shape) -> int | None:
+def _headed(header: list[str], shape: Shape) -> int | None:
     """The column that the header calls the label, or the only one that it sets apart."""
-    names = [*map(column_name, table.names)]
-    for name in (name for name in LABEL_HEADERS if name in names):
-        return names.index(name)
-    pixels = _pixel_columns(table.names, None)
+    names, pixels = [*map(column_name, header)], _pixel_columns(header, None)
     others = [at for at in {*range(len(names))} - {*pixels} if names[at] not in ROW_NUMBER_HEADERS]
-    return others[0] if len(others) == 1 and is_picture(len(pixels), shape) else None
+    apart = others[0] if len(others) == 1 and is_picture(len(pixels), shape) else None
+    return next((names.index(name) for name in LABEL_HEADERS if name in names), apart)
 
 
 def _pixel_columns(names: list[str], label: int | None) -> list[int]:
@@ -147,30 +133,30 @@ def _pixel_columns(names: list[str], label: int | None) -> list[int]:
 
 def _read(
     table: Table, columns: list[int], texts: list[int], shape: Shape
-) -> tuple[list[int], NDArray[Any], list[list[str]]]:
-    """The rows' line numbers, their `columns` as numbers, and each column of `texts`."""
+) -> tuple[list[int], NDArray[Any], NDArray[Any]]:
+    """The rows' line numbers, their `columns` as numbers, and their `texts`."""
     lines: list[int] = []
     blocks, cells = [], []
-    for rows in table.batches(columns, texts, TRUTH):
-        lines += rows.lines
+    for more, numbers, words in table.batches(columns, texts):
+        lines += more
         check_count(len(lines), shape, str(table.path))
         if len(lines) * len(columns) > MAX_PIXELS:
             raise InputError(f"{table.path}: over the limit of {MAX_PIXELS:,} pixels. Use fewer.")
-        blocks.append(_compact(rows.numbers))
-        cells.append(rows.texts)
+        blocks.append(_compact(numbers))
+        cells.append(words)
     check_count(len(lines), shape, str(table.path))
-    return lines, np.concatenate(blocks), np.concatenate(cells).T.tolist()
+    return lines, np.concatenate(blocks), np.concatenate(cells)
 
 
-def _labels(table: Table, texts: list[str], lines: list[int]) -> list[str]:
+def _labels(path: Path, texts: list[str], lines: list[int]) -> list[str]:
     """A whole number as numpy.savetxt or a spreadsheet wrote it, such as 3.000e+00, is made 3."""
     if "" in texts:
-        raise InputError(f"{table.place(lines[texts.index('')])}: no label. Add one.")
+        raise InputError(f"{path}, line {lines[texts.index('')]}: no label. Add one.")
     if texts[-1].casefold() in ("total", "sum") and texts.count(texts[-1]) == 1:
-        raise InputError(f"{table.path}: the last row, {texts[-1]}, looks like a sum. Remove it.")
-    numbers = {text: tables.as_number(text, ",") for text in {*texts} if "," in text}
-    numbers |= {text: tables.as_number(text, ".") for text in {*texts} if "." in text}
-    whole = {text: str(int(number)) for text, number in numbers.items() if number.is_integer()}
+        raise InputError(f"{path}: the last row, {texts[-1]}, looks like a sum. Remove it.")
+    decimals = [text for text in {*texts} if "." in text or "," in text]
+    numbers = as_numbers([text.replace(",", ".") for text in decimals])
+    whole = {text: f"{n:.0f}" for text, n in zip(decimals, numbers, strict=True) if n.is_integer()}
     return [whole.get(text, text) for text in texts]
 
 
@@ -196,7 +182,3 @@ def _distance(*columns: NDArray[Any]) -> float:
     pair = np.sort(columns)
     below = [np.searchsorted(values, pair, side="right") for values in pair]
     return float(np.abs(below[0] - below[1]).max() / pair.shape[1])
-
-
-def _is_one_hot(cells: NDArray[Any]) -> bool:
-    return bool(np.isin(cells, (0, 1)).all() and (cells.sum(axis=1) == 1).all())

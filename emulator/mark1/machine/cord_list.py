@@ -1,6 +1,5 @@
 """The plugboard as a cord list: a CSV file with a row for each cord."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,12 @@ from mark1.errors import InputError, brief
 from mark1.files import written_whole
 from mark1.plugboard import Cords
 from mark1.settings import Settings
-from mark1.tables import as_number, column_name, find_table
+from mark1.tables import as_numbers, column_name, find_table
 
 COLUMNS = ("a_unit", "s_unit", "sign")
 MAX_BYTES = 200_000_000  # The most cords that a machine can have take about a third of this.
-_SIGNS = {"+": 1, "e": 1, "excitatory": 1, "-": -1, "\u2212": -1, "i": -1, "inhibitory": -1}
+_SIGNS = dict.fromkeys(("+", "e", "excitatory"), "1")
+_SIGNS |= dict.fromkeys(("-", "\u2212", "i", "inhibitory"), "-1")
 
 
 def cord_rows(cords: Cords) -> NDArray[np.intp]:
@@ -35,9 +35,31 @@ def read_cord_list(path: Path, settings: Settings) -> Cords:
     count, cells = settings.a_units.count, settings.cell_count
     if not count:
         raise InputError(f"{path}: a cord list needs A-units, and a_units.count is 0. Raise it.")
+    wanted = [*map(column_name, COLUMNS)]
+    table = find_table(path, MAX_BYTES, lambda names: {*wanted} <= {*map(column_name, names)})
+    if table is None:
+        raise InputError(f"{path}: no header row. Put this above the rows: {','.join(COLUMNS)}")
+    names = [*map(column_name, table.names)]
+    for name in (name for name in COLUMNS if names.count(column_name(name)) > 1):
+        raise InputError(f"{path}: two columns are named {name}. Remove or rename one.")
+    rules = (
+        f"from 0 to {count - 1}, a whole number. Correct it, or raise a_units.count",
+        f"from 0 to {cells - 1}, a whole number. Correct it, or raise cells.rows or cells.columns",
+        "1 (excitatory) or -1 (inhibitory)",
+    )
     cords = np.zeros((count, cells), np.int8)
-    for lines, rows in _batches(path, count, cells):
-        a_units, s_units, signs = rows.T
+    *units, sign = map(names.index, wanted)
+    for lines, numbers, texts in table.batches(units, [sign]):
+        rows = np.c_[numbers, as_numbers([_SIGNS.get(text.lower(), text) for text in texts.flat])]
+        good = (rows % 1 == 0) & (rows >= 0) & (rows < (count, cells, 0))
+        good[:, 2] = abs(rows[:, 2]) == 1
+        for at, column in np.argwhere(~good)[:1]:
+            given = brief(texts[at, 0]) if column == 2 else f"{rows[at, column]:.10g}"
+            raise InputError(
+                f"{path}, line {lines[at]}: {COLUMNS[column]} = {given}: "
+                f"it should be {rules[column]}."
+            )
+        a_units, s_units, signs = rows.astype(np.intp).T
         is_second = np.ones(len(rows), bool)
         is_second[np.unique(a_units * cells + s_units, return_index=True)[1]] = False
         for at in np.flatnonzero(is_second | (cords[a_units, s_units] != 0))[:1]:
@@ -55,35 +77,3 @@ def read_cord_list(path: Path, settings: Settings) -> Cords:
             "Move some, or raise plugboard.max_cords_per_s_unit."
         )
     return cords
-
-
-def _batches(
-    path: Path, count: int, cells: int
-) -> Iterator[tuple[Sequence[int], NDArray[np.intp]]]:
-    """Line numbers, and rows of (A-unit, S-unit, sign) that are all in range."""
-    wanted = [*map(column_name, COLUMNS)]
-    table = find_table(path, MAX_BYTES, lambda names: {*wanted} <= {*map(column_name, names)})
-    if table is None:
-        raise InputError(f"{path}: no header row. Put this above the rows: {','.join(COLUMNS)}")
-    names = [*map(column_name, table.names)]
-    for name in (name for name in COLUMNS if names.count(column_name(name)) > 1):
-        raise InputError(f"{path}: two columns are named {name}. Remove or rename one.")
-    rules = (
-        f"from 0 to {count - 1}, a whole number. Correct it, or raise a_units.count",
-        f"from 0 to {cells - 1}, a whole number. Correct it, or raise cells.rows or cells.columns",
-        "1 (excitatory) or -1 (inhibitory)",
-    )
-    *units, sign = map(names.index, wanted)
-    for lines, numbers, texts in table.batches(units, [sign]):
-        signs = texts[:, 0].tolist()
-        value = {text: _SIGNS.get(text.lower()) or as_number(text, None) for text in set(signs)}
-        rows = np.column_stack([numbers, [value[text] for text in signs]])
-        good = (rows % 1 == 0) & (rows >= 0) & (rows < (count, cells, 0))
-        good[:, 2] = abs(rows[:, 2]) == 1
-        for at, column in np.argwhere(~good)[:1]:
-            given = brief(signs[at]) if column == 2 else f"{rows[at, column]:.10g}"
-            raise InputError(
-                f"{table.place(lines[at])}: {COLUMNS[column]} = {given}: "
-                f"it should be {rules[column]}."
-            )
-        yield lines, rows.astype(np.intp)

@@ -15,64 +15,29 @@ MAX_BYTES = 20_000_000
 
 
 class Quantity(NamedTuple):
-    """Patterns for a header, as `column_name` leaves it. `units` gives each one's size."""
+    """`names` and `units` are patterns for a header, as `column_name` leaves it."""
 
     names: str
-    units: dict[str, float]
+    units: dict[str, float]  # each one's size
     base_unit: str
-    example: str
     least: float
     most: float
 
 
-_OHMS, _MICRO = "(ohms?|ω)", "(u|μ|micro)"
+_MICRO = "(u|μ|micro)"
+_OHMS = {"ohms?|ω": 1, "k(ilo?)?(ohms?|ω)|k": 1e3, "m(ega?)?(ohms?|ω)|meg": 1e6}
+_SIEMENS = {"s|siemens": 1, "m(illi)?s(iemens)?": 1e-3, f"{_MICRO}s(iemens)?": 1e-6}
+_LUX = {"lu?x|luxlx": 1, "klu?x": 1e3, "fc|footcandles?": 10.7639}
+_SECONDS = {"s|secs?|seconds?": 1, "ms|msecs?|millis(econds?)?": 1e-3, "min|minutes?": 60}
+_SECONDS[f"{_MICRO}s(ec|econds?)?"] = 1e-6
+_LIGHT = "illuminance|illumination|light(level|intensity)?|intensity|brightness|ev?"
 QUANTITIES = {
-    "resistance": Quantity(
-        "resistance|res|r",
-        {_OHMS: 1, f"k(ilo?)?{_OHMS}|k": 1e3, f"m(ega?)?{_OHMS}|meg": 1e6},
-        "ohms",
-        "Resistance (kohm)",
-        1e-3,
-        1e13,
-    ),
-    "time": Quantity(
-        "(elapsed)?time(stamp)?|elapsed|t",
-        {
-            "s|secs?|seconds?": 1,
-            "ms|msecs?|millis(econds?)?": 1e-3,
-            f"{_MICRO}s(ec|econds?)?": 1e-6,
-            "min|minutes?": 60,
-        },
-        "seconds",
-        "Time (ms)",
-        -1e10,
-        1e10,
-    ),
-    "light": Quantity(
-        "illuminance|illumination|light(level|intensity)?|intensity|brightness|ev?",
-        {"lu?x|luxlx": 1, "klu?x": 1e3, "fc|footcandles?": 10.7639},
-        "lux",
-        "Light (lx)",
-        0,
-        1e6,
-    ),
-    "conductance": Quantity(
-        "conductance|g",
-        {"s|siemens": 1, "m(illi)?s(iemens)?": 1e-3, f"{_MICRO}s(iemens)?": 1e-6},
-        "siemens",
-        "Conductance (uS)",
-        1e-13,
-        1e3,
-    ),
+    "resistance": Quantity("resistance|res|r", _OHMS, "ohms", 1e-3, 1e13),
+    "time": Quantity("(elapsed)?time(stamp)?|elapsed|t", _SECONDS, "seconds", -1e10, 1e10),
+    "light": Quantity(_LIGHT, _LUX, "lux", 0, 1e6),
+    "conductance": Quantity("conductance|g", _SIEMENS, "siemens", 1e-13, 1e3),
 }
 _OWNER = "(?:ldr|cell|cds|photocell|photoresistor|sensor|measured|mean|average|avg)?"
-
-
-class Column(NamedTuple):
-    """`size` is that of the header's unit, or None if it gives none."""
-
-    at: int
-    size: float | None
 
 
 @dataclass(frozen=True)
@@ -101,21 +66,14 @@ def read_readings(path: Path, lit_lux: float | None = None) -> Readings:
             f"{path}: no header row names the resistance with the light or the time. Put a line "
             "such as lux,ohms or time_ms,kohms above the rows."
         )
-    columns = _columns(table)
-    lines, values = _values(table, columns)
-    notes = [
-        f"{path.name}: {brief(table.names[column.at])} has no unit, and was read as "
-        f"{QUANTITIES[name].base_unit}."
-        for name, column in columns.items()
-        if column.size is None
-    ]
+    lines, values, notes = _values(table)
     ohms = values["resistance"] if "resistance" in values else 1 / values["conductance"]
     lux, times = values.get("light"), values.get("time")
     if times is None:
         return Readings(path, lines, ohms, values["light"], notes)
     for at in np.flatnonzero(np.diff(times) < 0)[:1]:
         raise InputError(
-            f"{table.place(lines[at + 1])}: the time goes back. Sort the rows by time, and give "
+            f"{path}, line {lines[at + 1]}: the time goes back. Sort the rows by time, and give "
             "each recording a file of its own."
         )
     if lux is not None and np.ptp(lux) > 0:
@@ -131,54 +89,57 @@ def read_readings(path: Path, lit_lux: float | None = None) -> Readings:
     return Readings(path, lines, ohms, lux, notes, times, before, steps_at_zero=True)
 
 
-def _values(table: Table, columns: dict[str, Column]) -> tuple[list[int], dict[str, Floats]]:
-    """The rows' line numbers, and each quantity in its base unit."""
+def _values(table: Table) -> tuple[list[int], dict[str, Floats], list[str]]:
+    """The rows' line numbers, each quantity in its base unit, and notes on the units."""
+    path, columns = table.path, _columns(table)
     lines: list[int] = []
     blocks = []
-    for rows in table.batches([column.at for column in columns.values()]):
-        lines += rows.lines
-        blocks.append(rows.numbers)
+    for more, numbers, _ in table.batches([at for at, _ in columns.values()]):
+        lines += more
+        blocks.append(numbers)
         if len(lines) > MAX_ROWS:
-            raise InputError(f"{table.path}: over the limit of {MAX_ROWS:,} rows. Use fewer.")
+            raise InputError(f"{path}: over the limit of {MAX_ROWS:,} rows. Use fewer.")
     if not lines:
-        raise InputError(f"{table.path}: there are no rows under the header. Add some.")
-    values = {}
-    for (name, column), given in zip(columns.items(), np.concatenate(blocks).T, strict=True):
-        quantity = QUANTITIES[name]
-        with np.errstate(over="ignore"):
-            values[name] = given * (column.size or 1.0)
-        for at in np.flatnonzero(values[name].clip(quantity.least, quantity.most) != values[name]):
+        raise InputError(f"{path}: there are no rows under the header. Add some.")
+    values, notes = {}, []
+    numbers = np.vstack(blocks, dtype=float)
+    for (name, (at, size)), given in zip(columns.items(), numbers.T, strict=True):
+        header, (*_, unit, least, most) = table.names[at], QUANTITIES[name]
+        if size is None:
+            notes.append(f"{path.name}: {brief(header)} has no unit, and was read as {unit}.")
+        size = size or 1.0
+        for row in np.flatnonzero((given < least / size) | (given > most / size)):
             raise InputError(
-                f"{table.place(lines[at])}: {table.names[column.at]} = {given[at]:g}: it should "
-                f"be from {quantity.least:g} to {quantity.most:g} {quantity.base_unit}. "
-                "Correct the row, or remove it."
+                f"{path}, line {lines[row]}: {header} = {given[row]:g}: it should be from "
+                f"{least:g} to {most:g} {unit}. Correct the row, or remove it."
             )
-    return lines, values
+        values[name] = given * size
+    return lines, values, notes
 
 
 def _is_header(cells: list[str]) -> bool:
     """Whether the cells name the cell's response, and the light or the time."""
-    named = {found[0] for cell in cells if (found := _quantity(cell))}
-    has_cause = named & {"light", "time"} or any(map(_meant, cells))
-    return bool(has_cause and named & {"resistance", "conductance"})
+    named = {_quantity(cell)[0] or _meant(cell) for cell in cells}
+    return bool(named & {"light", "time"} and named & {"resistance", "conductance"})
 
 
-def _columns(table: Table) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
-    for at, cell in enumerate(table.names):
-        if found := _quantity(cell):
-            name, size = found
-            if name in columns:
-                raise InputError(
-                    f"{table.path}: {brief(table.names[columns[name].at])} and {brief(cell)} both "
-                    f"give the {name}. Remove or rename one."
-                )
-            columns[name] = Column(at, size)
-    for cell in table.names:
-        if (name := _meant(cell)) and name not in columns:
+def _columns(table: Table) -> dict[str, tuple[int, float | None]]:
+    """For each quantity, its column and the size of its unit."""
+    columns: dict[str, tuple[int, float | None]] = {}
+    for at, header in enumerate(table.names):
+        name, size = _quantity(header)
+        if name in columns:
             raise InputError(
-                f"{table.path}: the unit of {brief(cell)} is not known. "
-                f"Name the column like {QUANTITIES[name].example!r}."
+                f"{table.path}: {brief(table.names[columns[name][0]])} and {brief(header)} both "
+                f"give the {name}. Remove or rename one."
+            )
+        if name:
+            columns[name] = at, size
+    for header in table.names:
+        if (name := _meant(header)) and name not in columns:
+            raise InputError(
+                f"{table.path}: the unit of {brief(header)} is not known. "
+                f"Name the column like '{name} ({QUANTITIES[name].base_unit})'."
             )
     if "resistance" in columns:
         columns.pop("conductance", None)
@@ -190,17 +151,17 @@ def _meant(header: str) -> str:
     return next((name for name in ("time", "light") if column_name(header).startswith(name)), "")
 
 
-def _quantity(header: str) -> tuple[str, float | None] | None:
-    """The quantity that a header names, and the size of its unit."""
+def _quantity(header: str) -> tuple[str, float | None]:
+    """The quantity that a header names, if any, and the size of its unit, if it has one."""
     text = column_name(header)
     for name, quantity in QUANTITIES.items():
         stem = f"{_OWNER}(?:{quantity.names}){_OWNER}"
         # Alone, "ms" is a time, and "k" is nothing.
         may_stand_alone = name != "conductance" and text not in ("k", "meg", "min")
+        lead = f"(?:{stem}(?:in)?|{_OWNER})" if may_stand_alone else stem
         for unit, size in quantity.units.items():
-            lead = f"(?:{stem}(?:in)?|{_OWNER})" if may_stand_alone else stem
             if re.fullmatch(f"{lead}(?:{unit})", text):
                 return name, size
         if re.fullmatch(stem, text):
             return name, None
-    return None
+    return "", None
