@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,12 @@ from mark1.cards.deck import MAX_LABEL_LENGTH, NO_LABEL, Deck, Shape, Treatment,
 from mark1.cards.treatment import STRAY_RATIO, treated
 from mark1.errors import InputError, brief
 
-BATCH_PIXELS = 1_000_000
+BATCH_PIXELS = 400_000
 MAX_SIDE_PIXELS = 4096
 MAX_PIXEL_VALUE = 65535
 WORKING_PIXELS = 1024  # along the longer side; enough to keep a fine pen line
 
+_LABELS = str, bytes, int, float, np.number, np.bool_
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -91,9 +92,10 @@ def label_texts(labels: Any, name: str) -> NDArray[np.str_]:
         raise InputError(
             f"{name}: labels has shape {given.shape}. Give a flat list, one label for each image."
         )
-    texts = [_label_text(label) for label in given]
-    for card, text in enumerate(texts):
+    texts = [_label_text(label) if isinstance(label, _LABELS) else NO_LABEL for label in given]
+    for text in dict.fromkeys(texts):
         if not 0 < len(text) <= MAX_LABEL_LENGTH or _CONTROL.search(text):
+            card = texts.index(text)
             raise InputError(
                 f"{name}: card {card} has the label {brief(given[card])}. Give it a number, or "
                 f"printable text of 1 to {MAX_LABEL_LENGTH} characters."
@@ -101,6 +103,7 @@ def label_texts(labels: Any, name: str) -> NDArray[np.str_]:
     return np.array(texts, dtype=np.str_)
 
 
+@lru_cache(1024, typed=True)
 def _label_text(label: object) -> str:
     if isinstance(label, np.generic):
         label = label.item()

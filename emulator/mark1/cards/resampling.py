@@ -13,9 +13,6 @@ LEAST_CONTRAST = 0.04  # A picture with less is blank: stretching it would only 
 # A stroke that straddles two cells must still take one of them past mid-grey.
 LEAST_STROKE_CELLS = 1.25
 FAINTEST_STROKE = 0.2  # how far a stroke must stand above the cells to either side
-# From a cell's cover to its shade. Blur takes up to 30% from a lone cell, and its relay pulls in a
-# little above mid-grey, so a cell that is half covered must be nearly white.
-SHADE_OF_COVER = (0, 0.4, 0.5, 1), (0, 0.4, 0.9, 1)
 
 
 def as_bytes(grey: Grey) -> NDArray[np.uint8]:
@@ -37,7 +34,10 @@ def fitted(pictures: Grey, shape: Shape, crop: bool) -> NDArray[np.uint8]:
         return as_bytes(pictures)
     else:
         cover = onto_cells(_stretched(pictures), shape)
-    return as_bytes(np.interp(np.maximum(cover, _crests(cover) / 2), *SHADE_OF_COVER))
+    cover = np.maximum(cover, _crests(cover) * np.float32(0.5))
+    # Blur takes up to 30% from a lone cell, and its relay pulls in a little above mid-grey. So the
+    # shade leaves the cover at 0.4, and is 0.9 where a cell is half covered.
+    return as_bytes(np.maximum(cover, np.minimum(0.4 + 5 * (cover - 0.4), 1 - (1 - cover) / 5)))
 
 
 def onto_cells(pictures: Grey, shape: Shape) -> Grey:
@@ -54,11 +54,10 @@ def onto_cells(pictures: Grey, shape: Shape) -> Grey:
 
     # A stroke's width is twice its area over the length of its outline.
     figure = pictures > 0.4
-    outline = sum(
-        np.count_nonzero(np.diff(figure, axis=axis, prepend=False, append=False), axis=(1, 2))
-        for axis in (1, 2)
-    )
-    stroke_pixels = np.maximum(2 * figure.sum(axis=(1, 2)) / np.maximum(outline, 1), 1)
+    area = figure.sum(axis=(1, 2), dtype=np.int32)
+    joins = figure[:, 1:] & figure[:, :-1], figure[..., 1:] & figure[..., :-1]
+    outline = 4 * area - 2 * sum(join.sum(axis=(1, 2), dtype=np.int32) for join in joins)
+    stroke_pixels = np.maximum(2 * area / np.maximum(outline, 1), 1)
     gain = (LEAST_STROKE_CELLS * cell_pixels / stroke_pixels).astype(np.float32)
     thin = gain > 1
     bolder = gain[thin, None, None] * (down @ (pictures[thin] * figure[thin]) @ across)
@@ -76,12 +75,14 @@ def onto_cells(pictures: Grey, shape: Shape) -> Grey:
 
 def _crests(cover: Grey) -> NDArray[np.bool_]:
     """The brightest cells across each stroke, which keep a faint or slanting one unbroken."""
+    _, rows, columns = cover.shape
+    padded = np.pad(cover, ((0, 0), (2, 2), (2, 2)))
+    down = [padded[:, top : top + rows, 2:-2] for top in range(5)]
+    across = [padded[:, 2:-2, left : left + columns] for left in range(5)]
     crests = np.zeros(cover.shape, bool)
-    for cells, found in ((cover, crests), (cover.mT, crests.mT)):
-        padded = np.pad(cells, ((0, 0), (0, 0), (2, 2)))
-        beside = np.maximum(padded[..., 1:-3], padded[..., 3:-1])
-        beyond = np.maximum(padded[..., :-4], padded[..., 4:])
-        found |= (cells >= beside) & (cells > beyond + FAINTEST_STROKE)
+    for line in (down, across):
+        beside, beyond = np.maximum(line[1], line[3]), np.maximum(line[0], line[4])
+        crests |= (cover >= beside) & (cover > beyond + FAINTEST_STROKE)
     return crests
 
 
