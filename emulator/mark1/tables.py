@@ -148,7 +148,7 @@ def first_lines(lines: Iterator[Line]) -> list[Line]:
 
 def split_cells(text: str, separator: str) -> list[str]:
     """A line's cells, without padding, or the "# " that numpy.savetxt puts before a header."""
-    texts = [text.removeprefix("# ")]
+    texts = [(text.replace("\t", " ") if separator == " " else text).removeprefix("# ")]
     with suppress(csv.Error):  # A cell is far too long.
         (cells,) = csv.reader(texts, delimiter=separator, skipinitialspace=separator == " ")
         return [cell.strip(' "') for cell in cells]

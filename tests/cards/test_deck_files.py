@@ -248,3 +248,23 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, name, damage):
     with contextlib.suppress(InputError):
         deck = build_deck(path)
         assert deck.images.shape == (len(deck.labels), 20, 20)
+
+
+def test_a_test_table_follows_the_training_tables_label_column_or_is_refused(tmp_path):
+    pixels = DECK.images.reshape(4, -1).copy()
+    pixels[0, 0] = 255
+    for name, labels in (("training", [0, 1, 0, 1]), ("test", [0] * 4)):
+        np.savetxt(tmp_path / name, np.c_[pixels, labels], "%d")
+    cards = {"path": tmp_path / "training", "label_column": "last"}
+    training, test = build_decks(cards, tmp_path / "test")
+    assert test.labels.tolist() == ["0"] * 4
+    assert np.array_equal(test.images, training.images)
+    (tmp_path / "test").write_text(table())
+    with pytest.raises(InputError, match=r"Set test_cards\.label_column"):
+        build_decks(cards, tmp_path / "test")
+
+
+def test_a_spaced_table_is_no_grid_for_having_the_label_x(tmp_path):
+    deck = read(tmp_path / "a.txt", table(on="1", separator=" ").replace("\n3 ", "\nX "))
+    assert deck.labels.tolist() == [*"012X"]
+    assert np.array_equal(deck.images, DECK.images)

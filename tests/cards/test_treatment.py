@@ -210,3 +210,15 @@ def test_run_says_what_it_read_from_a_users_deck(cli):
     )
     assert json.loads(cli("run", "--cards", "paper", "--json", *short).out)["trials"] == 4
     assert "Read from" not in cli("run", "or").out
+
+
+def test_dark_ink_is_not_read_on_the_levels_of_pale_pencil():
+    later = build_decks((painted(150, 235), LABELS), (painted(10, 180), LABELS))[1]
+    assert np.array_equal(lit(later.images), MASKS)
+
+
+def test_one_card_on_another_scale_does_not_quietly_blank_the_rest():
+    pixels, labels = np.tile(painted(1, 0), (4, 1, 1)), np.tile(LABELS, 4)
+    pixels[7] *= 255
+    with pytest.raises(mark1.InputError, match=r"nearly every card is blank.*check card 7"):
+        build_decks((pixels, labels))

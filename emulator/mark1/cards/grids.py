@@ -43,9 +43,9 @@ def are_grids(head: list[Line], shape: Shape) -> bool:
     cells = texts[-1].split()
     width, row = len(cells), "".join(cells)
     if width in (1, len(row)) and not row.translate(_CELLS).strip("#."):
-        # Spaced 0s and 1s are a table if the rows are long enough to be pictures.
+        # Spaced 0s and 1s, with any label such as X, are a table if long enough to be pictures.
         is_long = width > 36 or (width > 10 and is_picture(width - 1, shape))
-        return width == len(texts) or not (is_long and row.isdecimal())
+        return width == len(texts) or not (is_long and row[1:-1].isdecimal())
     return False
 
 

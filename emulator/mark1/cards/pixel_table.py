@@ -33,7 +33,7 @@ def read_pixel_table(
     if label is None and is_picture(len(columns) - 1, shape):
         lines, pixels, texts = _read(table, columns[1:-1], [columns[0], columns[-1]], shape)
         first, last = _compact(as_numbers(texts.T, decimal_mark(texts.flat)))
-        label_column = _label_end(first, pixels, last) or treatment.usual_label_column
+        label_column = _label_end(first, pixels, last, treatment.usual_label_column)
         if label_column == "first":
             texts, pixels, columns = texts[:, :1], np.c_[pixels, last], columns[1:]
         elif label_column == "last":
@@ -160,8 +160,10 @@ def _labels(path: Path, texts: list[str], lines: list[int]) -> list[str]:
     return [whole.get(text, text) for text in texts]
 
 
-def _label_end(first: NDArray[Any], inner: NDArray[Any], last: NDArray[Any]) -> str | None:
-    """Which end of the rows holds the labels, if that is beyond doubt.
+def _label_end(
+    first: NDArray[Any], inner: NDArray[Any], last: NDArray[Any], usual: str | None
+) -> str | None:
+    """Which end of the rows holds the labels, if beyond doubt. `usual` is the training deck's.
 
     A pixel is a number, and takes much the same values as the pixel beside it.
     """
@@ -170,6 +172,8 @@ def _label_end(first: NDArray[Any], inner: NDArray[Any], last: NDArray[Any]) -> 
         return "last" if words[1] > words[0] else "first"
     lead = _distance(first, inner[:, 0]) - _distance(last, inner[:, -1])
     chance = min(0.4, 2 / math.sqrt(len(first)))
+    if usual in ("first", "last"):
+        return usual if (lead if usual == "last" else -lead) <= chance else None
     first_varies, last_varies = np.ptp([first, last], axis=1) != 0
     if lead > chance or (first_varies and not last_varies and lead > 0):
         return "first"

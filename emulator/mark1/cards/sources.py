@@ -135,14 +135,20 @@ def _check_teachable(deck: Deck, request: _Request) -> None:
         )
     if not deck.source:
         return
-    if deck.images.max() < MID_GREY:
-        white = deck.treatment.usual_white_level or 255
-        cause = (
-            f"no figure is half way to white, {white:g}. Set {request.table}.white_level lower"
-            if deck.images.any()
-            else "no picture has a figure that stands out from its ground. Check the pictures"
+    peaks = deck.images.max(axis=(1, 2))
+    if not peaks.any():
+        raise InputError(
+            f"{name}: every card is blank, as no picture has a figure that stands out from its "
+            "ground. Check the pictures."
         )
-        raise InputError(f"{name}: every card is blank, as {cause}.")
+    is_dim = (peaks > 0) & (peaks < MID_GREY)
+    if peaks.max() < MID_GREY or (is_dim.mean() > 0.9 and not deck.treatment.white_level):
+        which = "every card" if peaks.max() < MID_GREY else "nearly every card"
+        raise InputError(
+            f"{name}: {which} is blank, as its figure is not half way to white, "
+            f"{deck.treatment.usual_white_level or 255:g}. Set {request.table}.white_level lower, "
+            f"or check card {peaks.argmax()}, the brightest."
+        )
     if (deck.images.min(axis=0) == deck.images.max(axis=0)).all():
         cause = " once cropped. Remove crop" if deck.treatment.crop else ". Check the pictures"
         raise InputError(f"{name}: nothing tells the labels apart, as all cards are alike{cause}.")

@@ -111,9 +111,9 @@ def _white_level(survey: Survey, treatment: Treatment) -> float:
 
 def _black_level(survey: Survey, white: float, treatment: Treatment) -> float:
     """0, unless figure and ground are both pale: pencil on paper, or white on grey."""
-    if treatment.usual_black_level is not None and white == treatment.usual_white_level:
-        return treatment.usual_black_level
-    darkest = float(survey["darkest"].min())
+    darkest, usual = float(survey["darkest"].min()), treatment.usual_black_level
+    if usual is not None and white == treatment.usual_white_level and darkest >= usual / 2:
+        return usual
     has_ground = survey["plain"].mean() >= 0.5 or survey["paper"].mean() > 0.5
     is_pale = has_ground and white / 4 < darkest < white
     return darkest if is_pale and not treatment.white_level else 0
