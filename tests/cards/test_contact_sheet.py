@@ -32,7 +32,7 @@ def test_a_label_is_drawn_in_a_system_font_that_has_it(monkeypatch):
 
 def test_each_card_is_drawn_beside_what_the_cells_see():
     seen = DECK.images[::-1] > 0
-    strips = contact_sheet(DECK, seen).axes[0].images
+    strips = contact_sheet(DECK, lambda _: seen).axes[0].images
     for strip, card, cells in zip(strips, DECK.images, seen, strict=True):
         pair = strip.get_array()[2:22, 2:42]
         assert np.array_equal(pair[:, :20, 0] * 255, card)

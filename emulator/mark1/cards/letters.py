@@ -11,15 +11,7 @@ from pydantic import Field
 
 from mark1.cards.arrays import label_texts
 from mark1.cards.deck import Deck, Shape, check_count
-from mark1.cards.recipe import (
-    Figure,
-    Recipe,
-    blank_deck,
-    check_fit,
-    corners,
-    stamp,
-    stamp_at_random,
-)
+from mark1.cards.recipe import Figure, Recipe, blank_deck, check_fit, corners, scatter, stamp
 from mark1.errors import InputError, did_you_mean
 
 DEFAULT_FONT = "DejaVuSans-Bold"
@@ -65,11 +57,10 @@ class Letters(Recipe):
         count = self.count or len(forms) * (VARIED_CARDS_PER_FORM if varied else 1)
         if count < len(forms):
             raise InputError(f"count = {count}: it should be at least {len(forms)}, one a form.")
-        check_count(count, shape, "count")
         deck = blank_deck([form.label for form in forms], count, shape)
         for index, card in enumerate(deck.images):
-            figure = self._varied_glyph(forms[index % len(forms)], shape, random)
-            stamp_at_random(card, figure, shift, random)
+            figure = self._glyph(forms[index % len(forms)], shape, random)
+            scatter(card, figure, shift, random)
         return deck
 
     def _at_every_position(self, forms: list[Form], shape: Shape, random: RandomState) -> Deck:
@@ -80,29 +71,28 @@ class Letters(Recipe):
             )
         places: list[tuple[Form, int, int]] = []
         for form in forms:
-            size = self._glyph(form, self.height_cells, 0, shape).shape
+            size = self._glyph(form, shape).shape
             tops, lefts = (corners(size[axis], shape[axis], self.shift_cells) for axis in (0, 1))
             check_count(len(places) + len(tops) * len(lefts), shape, "positions")
             places += product([form], tops, lefts)
         deck = blank_deck([form.label for form, _, _ in places], len(places), shape)
         for card, (form, top, left) in zip(deck.images, places, strict=True):
-            figure = self._varied_glyph(form, shape, random)
+            figure = self._glyph(form, shape, random)
             # A taller or tilted letter moves in as far as it must to stay whole.
             rows, columns = figure.shape
             stamp(card, figure, min(top, shape[0] - rows), min(left, shape[1] - columns))
         return deck
 
-    def _varied_glyph(self, form: Form, shape: Shape, random: RandomState) -> Figure:
-        spread = self.height_spread_cells
-        height = self.height_cells + random.randint(-spread, spread + 1)
-        degrees = round(random.uniform(-self.rotation_deg, self.rotation_deg))
-        return self._glyph(form, height, degrees, shape)
-
-    def _glyph(self, form: Form, height_cells: int, degrees: int, shape: Shape) -> Figure:
+    def _glyph(self, form: Form, shape: Shape, random: RandomState | None = None) -> Figure:
+        """With `random`, its height and tilt vary."""
         from mark1.cards.fonts import glyph
 
+        height, degrees = self.height_cells, 0
+        if random:
+            height += random.randint(-self.height_spread_cells, self.height_spread_cells + 1)
+            degrees = round(random.uniform(-self.rotation_deg, self.rotation_deg))
         room = shape[0], min(shape[1], self.max_width_cells or shape[1])
-        return glyph(form.font, form.character, height_cells, degrees, room, self.edges == "hard")
+        return glyph(form.font, form.character, height, degrees, room, self.edges == "hard")
 
     def _forms(self, folder: Path) -> list[Form]:
         from mark1.cards.fonts import font_path

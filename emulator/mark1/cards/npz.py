@@ -22,6 +22,7 @@ from mark1.files import check_size
 MAX_BYTES = 500_000_000  # the file, and the images once unpacked
 MAX_OTHER_BYTES = 100_000_000
 FORMAT = 1
+REMEDY = "Save it with numpy.savez(path, images=..., labels=...)."
 DAMAGE = (
     ValueError, OSError, EOFError, RuntimeError, SyntaxError, TypeError, OverflowError,
     zipfile.BadZipFile, zlib.error, tokenize.TokenError,
@@ -41,15 +42,9 @@ def read_npz(path: Path, shape: Shape, treatment: Treatment) -> Deck:
     except InputError:
         raise
     except DAMAGE:
-        raise InputError(
-            f"{path}: damaged, or not an .npz file. Save it again with "
-            "numpy.savez(path, images=..., labels=...)."
-        ) from None
+        raise InputError(f"{path}: damaged, or not an .npz file. {REMEDY}") from None
     if images is None:
-        raise InputError(
-            f"{path}: no array is named images (it has: {found or 'nothing'}). Save it with "
-            "numpy.savez(path, images=..., labels=...)."
-        )
+        raise InputError(f"{path}: no array is named images (it has: {found or 'none'}). {REMEDY}")
     if stored is None:
         return deck_from_arrays(images, labels, shape, treatment, str(path))
     return finished_deck(images, labels, shape, stored, str(path))

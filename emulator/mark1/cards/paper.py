@@ -1,6 +1,6 @@
 """Telling ink on paper from a bright figure, and lifting the ink off a photographed sheet."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +12,12 @@ SHEET_PIXELS = 20  # In a smaller one, a grey patch or a line round the edge is 
 DEEPEST_SHADOW = 0.4  # of the paper's brightness; what is darker is ink
 
 
-class Grounds(NamedTuple):
-    """For each picture. `paper` runs from -1 for a black card to 1 for paper; `plain` is sure.
+def grounds(pictures: Grey) -> tuple[Grey, NDArray[np.bool_], Grey]:
+    """Each picture's ground: what fills most of it, and its edge and corners inside any frame.
 
-    `if_cropped` is the same as -1, 0 or 1, supposing that the figure touches all four sides.
+    Gives that from -1 for a black card to 1 for paper; whether it is plain; and the same as -1, 0
+    or 1, supposing that the figure touches all four sides.
     """
-
-    paper: Grey
-    plain: NDArray[np.bool_]
-    if_cropped: Grey
-
-
-def grounds(pictures: Grey) -> Grounds:
-    """The ground is what fills most of a picture, and its edge and corners inside any frame."""
     low, high = (end(pictures, axis=(1, 2), keepdims=True) for end in (np.min, np.max))
     # Middle greys may be a shadow on paper or a glow on black, so they count for neither.
     third = (high - low) / 3
@@ -46,7 +39,7 @@ def grounds(pictures: Grey) -> Grounds:
                 paper[at], plain[at] = -sign, True
     sides = inside[:, 0], inside[:, -1], inside[..., 0], inside[..., -1]
     dark, bright = (np.all([(s == tone).any(axis=1) for s in sides], axis=0) for tone in (-1, 1))
-    return Grounds(paper, plain, (side >= SHEET_PIXELS) * (abs(edge) < 0.9) * (1.0 * dark - bright))
+    return paper, plain, (side >= SHEET_PIXELS) * (abs(edge) < 0.9) * (1.0 * dark - bright)
 
 
 def ink_on(papers: Grey, is_lit: bool) -> Grey:

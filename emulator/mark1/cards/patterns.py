@@ -9,7 +9,7 @@ from numpy.random import RandomState
 from pydantic import Field
 
 from mark1.cards.deck import MAX_CARDS, Deck, Shape
-from mark1.cards.recipe import WHITE, Figure, Recipe, blank_deck, check_fit, stamp, stamp_at_random
+from mark1.cards.recipe import WHITE, Figure, Recipe, blank_deck, check_fit, scatter, stamp
 from mark1.errors import InputError
 
 
@@ -26,7 +26,7 @@ class LeftRight(Recipe):
         deck = blank_deck(["left", "right"], self.count, shape)
         for card, label in zip(deck.images, deck.labels, strict=True):
             side = card[:, :half] if label == "left" else card[:, -half:]
-            stamp_at_random(side, mark, None, random)
+            scatter(side, mark, None, random)
         return deck
 
 
@@ -52,7 +52,7 @@ class Shapes(Recipe):
             y, x = np.abs(np.indices((width, width)) - (width - 1) / 2)
             depth = width / 2 - (np.hypot(y, x) if label == "circle" else np.maximum(y, x))
             outline = (depth > 0) & (depth <= min(self.outline_cells, width))
-            stamp_at_random(card, outline * np.uint8(WHITE), self.shift_cells, random)
+            scatter(card, outline * np.uint8(WHITE), self.shift_cells, random)
         return deck
 
 

@@ -8,7 +8,7 @@ from numpy.random import RandomState
 from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
-from mark1.cards.deck import MAX_CARDS, Deck, Shape
+from mark1.cards.deck import MAX_CARDS, Deck, Shape, check_count
 from mark1.errors import InputError
 from mark1.validation import Schema
 
@@ -61,15 +61,15 @@ def stamp(card: Figure, figure: Figure, top: int, left: int) -> None:
     card[top : top + figure.shape[0], left : left + figure.shape[1]] = figure
 
 
-def stamp_at_random(
-    card: Figure, figure: Figure, shift_cells: int | None, random: RandomState
-) -> None:
+def scatter(card: Figure, figure: Figure, shift_cells: int | None, random: RandomState) -> None:
+    """Stamp the figure at a random place, within `shift_cells` of the centre."""
     tops, lefts = (corners(figure.shape[axis], card.shape[axis], shift_cells) for axis in (0, 1))
     stamp(card, figure, tops[random.randint(len(tops))], lefts[random.randint(len(lefts))])
 
 
 def blank_deck(labels: list[str], count: int, shape: Shape) -> Deck:
     """Black cards whose labels take turns."""
+    check_count(count, shape, "count")
     return Deck(np.zeros((count, *shape), np.uint8), np.resize(np.array(labels), count))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,17 +12,7 @@ from pydantic import Field
 
 from mark1.cards.arrays import deck_from_arrays, finished_deck
 from mark1.cards.connectedness import Connectedness
-from mark1.cards.deck import (
-    MAX_LABELS,
-    MID_GREY,
-    NO_LABEL,
-    UNSTATED,
-    Deck,
-    Ink,
-    Shape,
-    Treatment,
-    check_count,
-)
+from mark1.cards.deck import MAX_LABELS, MID_GREY, NO_LABEL, UNSTATED, Deck, Ink, Shape, Treatment
 from mark1.cards.deck_files import read_deck
 from mark1.cards.hold_out import drawn_anew, hold_out
 from mark1.cards.letters import Letters
@@ -106,24 +97,18 @@ def build_decks(
     _check_teachable(training, request)
     if test_cards is not None:
         request = replace(request, table="test_cards")
-        later = training.treatment
-        return training, _build(_inherited(test_cards, cards), request, later, training)
+        test_cards = _inherited(test_cards, cards)
+        return training, _build(test_cards, request, training.treatment, training)
     if fraction:
         return hold_out(training, fraction, stream(seed, "hold_out"), request.where(HOLD_OUT))
     return training, None
 
 
 def build_deck(
-    source: CardSource,
-    *,
-    shape: Shape = (20, 20),
-    seed: int = 0,
-    folder: Path = Path(),
-    origin: str = "",
-    stream_name: str = "cards",
+    source: CardSource, *, shape: Shape = (20, 20), seed: int = 0, folder: Path = Path()
 ) -> Deck:
-    """One deck, which may have a single label. `stream_name` also names its table in messages."""
-    return _build(source, _Request(shape, seed, folder, origin, stream_name))
+    """One deck, which may have a single label."""
+    return _build(source, _Request(shape, seed, folder, "", "cards"))
 
 
 def _check_teachable(deck: Deck, request: _Request) -> None:
@@ -243,12 +228,8 @@ def _drawn(table: Mapping[str, Any], request: _Request, training: Deck | None) -
             + did_you_mean(kind, KINDS)
         )
     recipe = validated(KINDS[kind], keys, request.where)
-    check_count(recipe.count or 1, request.shape, request.where("count"))
     random = stream(request.seed, request.table)
-
-    def draw() -> Deck:
-        return recipe.draw(request.shape, random, request.folder)
-
+    draw = partial(recipe.draw, request.shape, random, request.folder)
     try:
         return drawn_anew(draw, training) if training and recipe.is_a_sample else draw()
     except InputError as error:

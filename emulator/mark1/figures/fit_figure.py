@@ -40,9 +40,8 @@ def fit_figure(fit: CellFit) -> Figure:
         above.set(yscale="log", ylabel="resistance (Ω)")
         above.set_title(f"{readings.path.name[-32:]}: {rms_fraction(misfit):.1%} rms")
         low, high = above.get_ylim()
-        above.set_ylim(
-            min(low, math.sqrt(low * high) / 3.3), max(high, math.sqrt(low * high) * 3.3)
-        )
+        middle = math.sqrt(low * high)
+        above.set_ylim(min(low, middle / 3.3), max(high, middle * 3.3))
         plain_log_ticks(above.yaxis, prefixes=True)
         above.legend()
         below.axhline(0, color=IDEAL, linewidth=0.8)

@@ -23,10 +23,6 @@ def rms_fraction(misfit: Floats) -> float:
     return float(np.expm1(np.sqrt(np.mean(misfit**2))))
 
 
-def rounded(value: float) -> str:
-    return f"{float(f'{value:.4g}'):,.13g}"
-
-
 def card_text(fit: CellFit, fallback: Parameters) -> str:
     names = ", ".join(readings.path.name for readings in fit.readings)
     names = names.encode(errors="replace").decode()
@@ -49,7 +45,8 @@ def value_lines(fit: CellFit) -> list[str]:
     lines = []
     for key, value in fit.values.items():
         standing = f"+- {fit.errors[key]:.1%}" if key in fit.errors else "not determined"
-        lines.append(f"{key:14} {rounded(value):12} {standing}")
+        rounded = float(f"{value:.4g}")
+        lines.append(f"{key:14} {rounded:<12,.13g} {standing}")
     return lines
 
 
@@ -85,9 +82,8 @@ def notes(fit: CellFit, fallback: Parameters) -> list[str]:
 
 def _stand_in(key: str, value: float, fallback: Parameters) -> str:
     usual = fallback[f"cells.{key}"]
-    part = usual.origin.removesuffix(".toml")
     if value == usual.value:
-        return f"the value of {part}"
+        return f"the value of {usual.origin.removesuffix('.toml')}"
     return "only one of many values that fit"
 
 

@@ -1,11 +1,12 @@
 """A run's decks: the first pair, and one for each `change_deck` event."""
 
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mark1.cards import CardSource, Treatment, build_decks
+from mark1.cards import CardSource, build_decks
 from mark1.cards.deck import MAX_DECK_CELLS
 from mark1.cards.sources import as_table
 from mark1.errors import InputError
@@ -24,11 +25,39 @@ def run_decks(
     earlier: Setup | None,
 ) -> tuple[Decks, ...]:
     """`changes` are the overrides by dotted key; `earlier` is the run that this goes on from."""
-    sources = _with_keys(cards, "cards", changes), _with_keys(test_cards, "test_cards", changes)
     if cards is not None and test_cards is None:
-        sources = sources[0], _keys_of("test_cards", changes) or None
+        test_cards = _keys_of("test_cards", changes) or None
+    cards = _with_keys(cards, "cards", changes)
+    test_cards = _with_keys(test_cards, "test_cards", changes)
+    if cards is None:  # A scenario's test deck belongs to its own training deck.
+        cards = scenario.header.cards
+        test_cards = scenario.header.test_cards if test_cards is None else test_cards
+    if cards is None:
+        lead = "There are" if scenario.origin == "--set" else f"{scenario.origin}:"
+        raise InputError(
+            f"{lead} no cards. Name a scenario with a [cards] table, or give --cards PATH."
+        )
+    sources: list[tuple[Any, Any, str]] = [(cards, test_cards, scenario.origin)]
+    sources += [
+        (event.cards, event.test_cards, f"{scenario.origin}: events.{index}")
+        for index, event in enumerate(scenario.events)
+        if event.action == "change_deck"
+    ]
+    build = partial(build_decks, shape=scenario.settings.shape, seed=seed, folder=scenario.folder)
     treatment = earlier.decks[-1].training.treatment if earlier else None
-    return _decks(scenario, *sources, seed, treatment)
+    decks: list[Decks] = []
+    cells = 0
+    for training, test, origin in sources:
+        pair = build(training, test, origin=origin, treatment=treatment)
+        cells += sum(deck.images.size for deck in pair if deck)
+        if cells > MAX_RUN_CELLS:
+            raise InputError(
+                f"{origin}: the run's decks together are over the limit of {MAX_RUN_CELLS:,} "
+                "cells. Use smaller decks, or fewer change_deck events."
+            )
+        decks.append(Decks(*pair))
+        treatment = decks[0].training.treatment  # Later decks get the first's.
+    return tuple(decks)
 
 
 def _keys_of(deck: str, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,51 +75,3 @@ def _with_keys(
     if isinstance(source, str | PathLike):
         source = Path(source).absolute()  # A table's path is relative to the scenario.
     return {**as_table(source, deck), **keys}
-
-
-def _decks(
-    scenario: Scenario,
-    cards: CardSource | None,
-    test_cards: CardSource | None,
-    seed: int,
-    treatment: Treatment | None,
-) -> tuple[Decks, ...]:
-    """The first deck gets `treatment`, and the later ones get the first's."""
-    header = scenario.header
-    # A scenario's test deck belongs to its own training deck.
-    if cards is None:
-        cards = header.cards
-        test_cards = header.test_cards if test_cards is None else test_cards
-    if cards is None:
-        lead = (
-            "There are no cards" if scenario.origin == "--set" else f"{scenario.origin}: no cards"
-        )
-        raise InputError(f"{lead}. Name a scenario with a [cards] table, or give --cards PATH.")
-    sources: list[tuple[Any, Any, str]] = [(cards, test_cards, scenario.origin)]
-    sources += [
-        (event.cards, event.test_cards, f"{scenario.origin}: events.{index}")
-        for index, event in enumerate(scenario.events)
-        if event.action == "change_deck"
-    ]
-    shape, folder = scenario.settings.shape, scenario.folder
-    decks: list[Decks] = []
-    cells = 0
-    for training, test, origin in sources:
-        pair = build_decks(
-            training,
-            test,
-            shape=shape,
-            seed=seed,
-            folder=folder,
-            origin=origin,
-            treatment=treatment,
-        )
-        cells += sum(deck.images.size for deck in pair if deck)
-        if cells > MAX_RUN_CELLS:
-            raise InputError(
-                f"{origin}: the run's decks together are over the limit of {MAX_RUN_CELLS:,} "
-                "cells. Use smaller decks, or fewer change_deck events."
-            )
-        decks.append(Decks(*pair))
-        treatment = decks[0].training.treatment
-    return tuple(decks)
