@@ -226,3 +226,33 @@ def test_the_files_share_one_limit_on_rows(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("lux,ohms\n1,70000\n10,15000\n100,3000\n")
     with pytest.raises(InputError, match="5 rows in all"):
         mark1.fit([tmp_path / "a.csv"] * 2)
+
+
+@pytest.mark.parametrize("side", ["supply", "ground"])
+def test_a_dividers_counts_give_the_cell(cli, side):
+    lux = np.array([1, 3, 10, 30, 100, 300])
+    ohms = 12_000 * (lux / 10) ** -0.7
+    counts = np.rint(1023 * (10_000 if side == "supply" else ohms) / (10_000 + ohms))
+    fit = "fit", saved(Path("counts.csv"), "LUX (luxmeter),adc", lux, counts), "--out", "a.toml"
+    assert "A divider's volts or counts need --divider-ohms" in cli(*fit).err
+    fit += "--divider-ohms", "10000", "--cell-side", side
+    assert "needs all of" in cli(*fit).err
+    assert "line 2: adc" in cli(*fit, "--full-scale", "5").err
+    values = json.loads(cli(*fit, "--full-scale", "1023", "--json").out)["values"]
+    # The default cell's dark floor of 1 Mohm stands in, and moves both by about 1%.
+    assert values["at_10_lx_ohms"] == pytest.approx(12_000, rel=0.02)
+    assert values["gamma"] == pytest.approx(0.7, rel=0.02)
+
+
+def test_an_oscilloscopes_export_is_read_by_the_names_given(tmp_path):
+    times = np.linspace(-0.05, 0.4, 200)
+    volts = 5 * 47e3 / (47e3 + response(times, lambda time: 10 * (time <= 0), 10))
+    header = "#Device: scope\n#Sample rate: 442Hz\n\nX,CH1,V"
+    path = saved(tmp_path / "scope.csv", header, 1e3 * times + 120, volts, 0 * volts)
+    divider = {"divider_ohms": 47e3, "full_scale": 5, "cell_side": "supply"}
+    columns = {"x": "ms", "ch1": "volts", "V": ""}
+    found = mark1.fit(path, lux=10, columns=columns, step_at_s=0.12, **divider)
+    for key in ("at_10_lx_ohms", "gamma", "fall_tau_s"):
+        assert found.values[key] == pytest.approx(CELL[key], rel=0.05)
+    with pytest.raises(InputError, match=r"--columns.*should stand for a unit"):
+        mark1.fit(path, lux=10, columns={"X": "ticks"}, **divider)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,10 @@ from mark1.errors import InputError, brief
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
-from mark1.parts.readings import Readings, read_readings
+from mark1.parts.readings import Readings, Rig, read_readings
 from mark1.settings import Name, Parameters, load_scenario
 from mark1.tables import MAX_ROWS
+from mark1.validation import validated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,18 +56,29 @@ def fit(
     out: Name | None = None,
     lux: float | None = None,
     figure: Name | bool = False,
+    columns: Mapping[str, str] | None = None,
+    step_at_s: float = 0.0,
+    divider_ohms: float | None = None,
+    full_scale: float | None = None,
+    cell_side: str | None = None,
 ) -> Fit:
     """Fit one cell to all the CSV `files`, and write it as the part card `out`.
 
     `lux` is the light of step responses that have no lux column. `figure` names a figure to write,
-    or is True for a new one beside the card.
+    or is True for a new one beside the card. `columns` says what headers stand for, such as
+    {"CH1": "volts"}, and `step_at_s` when a step came. A divider has a fixed resistor of
+    `divider_ohms`, a supply that would read `full_scale`, and the cell on its "supply" or
+    "ground" side.
     """
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else [*map(Path, files)]
     if not 0 < len(paths) <= MAX_FILES:
         raise InputError(f"{len(paths)} files were given. Give from 1 to {MAX_FILES}, of one cell.")
     if lux is not None and not (math.isfinite(lux) and 0 < lux <= 1e6):
         raise InputError(f"--lux {brief(lux)}: it should be above 0, and at most 1,000,000.")
-    readings = _read_all(paths, lux)
+    keys = {"divider_ohms": divider_ohms, "full_scale": full_scale, "cell_side": cell_side}
+    stated = {**keys, "columns": dict(columns or {}), "step_at_s": step_at_s}
+    rig = validated(Rig, stated, lambda key: f"--{key}".replace("_", "-"))
+    readings = _read_all(paths, lux, rig)
     fallback = load_scenario(None, "mark1").parameters
     card = None if out is None else check_output(out, (".toml",))
     figure_path = _figure_path(figure, card or paths[0])
@@ -83,10 +95,10 @@ def fit(
     return found
 
 
-def _read_all(paths: list[Path], lux: float | None) -> list[Readings]:
+def _read_all(paths: list[Path], lux: float | None, rig: Rig) -> list[Readings]:
     files: list[Readings] = []
     for path in paths:
-        files.append(read_readings(path, lux))
+        files.append(read_readings(path, lux, rig))
         if sum(len(file.ohms) for file in files) > MAX_ROWS:
             raise InputError(
                 f"{path}: with this file, the readings are over the limit of {MAX_ROWS:,} rows in "

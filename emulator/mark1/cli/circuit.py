@@ -63,10 +63,34 @@ def fit(
     figure: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The figure; else a new one by the card.")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HEADER=UNIT", help="What a column holds. Repeatable."),
+    ] = None,
+    step_at_s: Annotated[float, typer.Option(metavar="S", help="The time of the step.")] = 0.0,
+    divider_ohms: Annotated[
+        float | None, typer.Option(metavar="OHMS", help="A divider's fixed resistor.")
+    ] = None,
+    full_scale: Annotated[
+        float | None, typer.Option(metavar="N", help="Its supply, in the column's volts or counts.")
+    ] = None,
+    cell_side: Annotated[
+        str | None, typer.Option(metavar="supply|ground", help="What the cell's far leg is on.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Fit a CdS cell to your measurements, and write it as a part card."""
-    found = mark1.fit(files, out=out, lux=lux, figure=figure or True)
+    found = mark1.fit(
+        files,
+        out=out,
+        lux=lux,
+        figure=figure or True,
+        columns=dict(pair.rpartition("=")[::2] for pair in columns or ()),
+        step_at_s=step_at_s,
+        divider_ohms=divider_ohms,
+        full_scale=full_scale,
+        cell_side=cell_side,
+    )
     if as_json:
         print_json(found.summary | {"part": str(out), "figure": str(found.figure_path)})
         return

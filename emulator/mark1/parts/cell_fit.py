@@ -102,7 +102,7 @@ def _check_is_a_cell(files: Sequence[Readings], values: Mapping[str, float]) -> 
         names = ", ".join(str(readings.path) for readings in files)
         raise InputError(
             f"{names}: no cell fits these readings. A cell's resistance falls as its light grows: "
-            "check the columns and their units, and include readings in the light."
+            "check the columns, their units and any --cell-side, and include readings in the light."
         )
 
 

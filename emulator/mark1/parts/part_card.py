@@ -67,7 +67,9 @@ def notes(fit: CellFit, fallback: Parameters) -> list[str]:
     found = [note for readings in fit.readings for note in readings.notes]
     for readings, misfit in zip(fit.readings, fit.misfits(), strict=True):
         if rms_fraction(misfit) > POOR_FIT:
-            hint = " and that the step is at time 0" if readings.steps_at_zero else ""
+            hint = (
+                " and that the step is at time 0 or --step-at-s" if readings.steps_at_zero else ""
+            )
             found.append(
                 f"{readings.path.name} fits poorly, by over {percent(POOR_FIT)}. Check its units"
                 f"{hint}; if all is right, the cell's law does not describe it."
