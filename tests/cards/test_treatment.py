@@ -11,7 +11,7 @@ from scipy import ndimage
 import mark1
 from cards.drawings import folder_of
 from mark1.cards import Treatment, build_deck, build_decks, picture_from_bytes, read_pictures
-from mark1.runs import prepare
+from mark1.runs import build_machine, prepare
 from mark1.studies.seeing import retina_signals
 
 LETTERS = build_deck({"kind": "letters", "letters": "FL", "shift_cells": 2, "count": 6})
@@ -160,7 +160,7 @@ def test_an_outline_is_closed_at_the_s_relays(side, pen):
             ImageDraw.Draw(page).line(corners[at : at + 2].ravel().tolist(), tone, pen)
         pictures.append(np.asarray(page))
     setup, _ = prepare(cards=(pictures, np.arange(30) % 2))
-    for relays in retina_signals(setup.build_machine(), setup.decks[0].training.images, 0):
+    for relays in retina_signals(build_machine(setup), setup.decks[0].training.images, 0):
         assert (ndimage.binary_fill_holes(relays) & ~relays).sum() > 30
 
 
@@ -210,3 +210,15 @@ def test_run_says_what_it_read_from_a_users_deck(cli):
     )
     assert json.loads(cli("run", "--cards", "paper", "--json", *short).out)["trials"] == 4
     assert "Read from" not in cli("run", "or").out
+
+
+def test_dark_ink_is_not_read_on_the_levels_of_pale_pencil():
+    later = build_decks((painted(150, 235), LABELS), (painted(10, 180), LABELS))[1]
+    assert np.array_equal(lit(later.images), MASKS)
+
+
+def test_one_card_on_another_scale_does_not_quietly_blank_the_rest():
+    pixels, labels = np.tile(painted(1, 0), (4, 1, 1)), np.tile(LABELS, 4)
+    pixels[7] *= 255
+    with pytest.raises(mark1.InputError, match=r"nearly every card is blank.*check card 7"):
+        build_decks((pixels, labels))

@@ -2,22 +2,23 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mark1.commands.options import Json, print_json
+from mark1.commands.options import argument, option, options_of, print_json
 from mark1.errors import InputError, brief
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
 from mark1.parts import part_card
 from mark1.parts.cell_fit import RANGES, CellFit, fit_cell
-from mark1.parts.readings import Readings, read_readings
+from mark1.parts.readings import Readings, Rig, read_readings
 from mark1.settings import Name, Parameters, load_scenario
 from mark1.shell import command
 from mark1.tables import MAX_ROWS
+from mark1.validation import validated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,18 +60,29 @@ def fit(
     out: Name | None = None,
     lux: float | None = None,
     figure: Name | bool = False,
+    columns: Mapping[str, str] | None = None,
+    step_at_s: float = 0.0,
+    divider_ohms: float | None = None,
+    full_scale: float | None = None,
+    cell_side: str | None = None,
 ) -> Fit:
     """Fit one cell to all the CSV `files`, and write it as the part card `out`.
 
     `lux` is the light of step responses that have no lux column. `figure` names a figure to write,
-    or is True for a new one beside the card.
+    or is True for a new one beside the card. `columns` says what headers stand for, such as
+    {"CH1": "volts"}, and `step_at_s` when a step came. A divider has a fixed resistor of
+    `divider_ohms`, a supply that would read `full_scale`, and the cell on its "supply" or
+    "ground" side.
     """
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else [*map(Path, files)]
     if not 0 < len(paths) <= MAX_FILES:
         raise InputError(f"{len(paths)} files were given. Give from 1 to {MAX_FILES}, of one cell.")
     if lux is not None and not (math.isfinite(lux) and 0 < lux <= 1e6):
         raise InputError(f"--lux {brief(lux)}: it should be above 0, and at most 1,000,000.")
-    readings = _read_all(paths, lux)
+    keys = {"divider_ohms": divider_ohms, "full_scale": full_scale, "cell_side": cell_side}
+    stated = {**keys, "columns": dict(columns or {}), "step_at_s": step_at_s}
+    rig = validated(Rig, stated, lambda key: f"--{key}".replace("_", "-"))
+    readings = _read_all(paths, lux, rig)
     fallback = load_scenario(None, "mark1").parameters
     card = None if out is None else check_output(out, (".toml",))
     figure_path = _figure_path(figure, card or paths[0])
@@ -87,10 +99,10 @@ def fit(
     return found
 
 
-def _read_all(paths: list[Path], lux: float | None) -> list[Readings]:
+def _read_all(paths: list[Path], lux: float | None, rig: Rig) -> list[Readings]:
     files: list[Readings] = []
     for path in paths:
-        files.append(read_readings(path, lux))
+        files.append(read_readings(path, lux, rig))
         if sum(len(file.ohms) for file in files) > MAX_ROWS:
             raise InputError(
                 f"{path}: with this file, the readings are over the limit of {MAX_ROWS:,} rows in "
@@ -107,21 +119,22 @@ def _figure_path(figure: Name | bool, beside: Path) -> Path | None:
     return check_output(figure, FIGURE_SUFFIXES)
 
 
-def main(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="CSV...", help="Resistance against light or time.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="PART.toml", help="The part card to write.")],
-    lux: Annotated[
-        float | None, typer.Option(metavar="LX", help="The light of a step with no lux column.")
-    ] = None,
-    figure: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The figure; else a new one by the card.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@options_of(
+    fit,
+    files=argument(list[Path], "CSV...", "Resistance against light or time."),
+    out=option(Path, "PART.toml", "The part card to write."),
+    lux=option(float, "LX", "The light of a step with no lux column."),
+    figure=option(Path, "FILE", "The figure; else a new one by the card."),
+    columns=option(list[str], "HEADER=UNIT", "What a column holds. Repeatable."),
+    step_at_s=option(float, "S", "The time of the step."),
+    divider_ohms=option(float, "OHMS", "A divider's fixed resistor."),
+    full_scale=option(float, "N", "Its supply, in the column's volts or counts."),
+    cell_side=option(str, "supply|ground", "What the cell's far leg is on."),
+)
+def main(out: Path, figure: Path | None = None, as_json: bool = False, **given: Any) -> None:
     """Fit a CdS cell to your measurements, and write it as a part card."""
-    found = fit(files, out=out, lux=lux, figure=figure or True)
+    columns = dict(pair.rpartition("=")[::2] for pair in given.pop("columns", ()))
+    found = fit(out=out, figure=figure or True, columns=columns, **given)
     if as_json:
         print_json(found.summary | {"part": str(out), "figure": str(found.figure_path)})
         return

@@ -23,10 +23,6 @@ def rms_fraction(misfit: Floats) -> float:
     return float(np.expm1(np.sqrt(np.mean(misfit**2))))
 
 
-def rounded(value: float) -> str:
-    return f"{float(f'{value:.4g}'):,.13g}"
-
-
 def card_text(fit: CellFit, fallback: Parameters) -> str:
     names = ", ".join(readings.path.name for readings in fit.readings)
     names = names.encode(errors="replace").decode()
@@ -49,7 +45,8 @@ def value_lines(fit: CellFit) -> list[str]:
     lines = []
     for key, value in fit.values.items():
         standing = f"+- {fit.errors[key]:.1%}" if key in fit.errors else "not determined"
-        lines.append(f"{key:14} {rounded(value):12} {standing}")
+        rounded = float(f"{value:.4g}")
+        lines.append(f"{key:14} {rounded:<12,.13g} {standing}")
     return lines
 
 
@@ -70,7 +67,9 @@ def notes(fit: CellFit, fallback: Parameters) -> list[str]:
     found = [note for readings in fit.readings for note in readings.notes]
     for readings, misfit in zip(fit.readings, fit.misfits(), strict=True):
         if rms_fraction(misfit) > POOR_FIT:
-            hint = " and that the step is at time 0" if readings.steps_at_zero else ""
+            hint = (
+                " and that the step is at time 0 or --step-at-s" if readings.steps_at_zero else ""
+            )
             found.append(
                 f"{readings.path.name} fits poorly, by over {percent(POOR_FIT)}. Check its units"
                 f"{hint}; if all is right, the cell's law does not describe it."
@@ -85,9 +84,8 @@ def notes(fit: CellFit, fallback: Parameters) -> list[str]:
 
 def _stand_in(key: str, value: float, fallback: Parameters) -> str:
     usual = fallback[f"cells.{key}"]
-    part = usual.origin.removesuffix(".toml")
     if value == usual.value:
-        return f"the value of {part}"
+        return f"the value of {usual.origin.removesuffix('.toml')}"
     return "only one of many values that fit"
 
 
