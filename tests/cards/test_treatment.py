@@ -222,3 +222,14 @@ def test_one_card_on_another_scale_does_not_quietly_blank_the_rest():
     pixels[7] *= 255
     with pytest.raises(mark1.InputError, match=r"nearly every card is blank.*check card 7"):
         build_decks((pixels, labels))
+
+
+def test_start_from_ignores_a_deck_that_was_never_reached(cli):
+    folder_of(PAPER, LABELS, Path("paper"))
+    Path("first.toml").write_text(
+        '[cards]\npath = "paper"\ncrop = true\n[[events]]\nat_s = 1e6\n'
+        'action = "change_deck"\ncards = { path = "paper", crop = false }\n'
+    )
+    mark1.run("first.toml", overrides=QUICK, out="first")
+    Path("next.toml").write_text('start_from = "first"\n[cards]\npath = "paper"\n')
+    assert prepare("next.toml")[0].decks[0].training.treatment.crop

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from mark1.arrays import Indices
 from mark1.commands.options import option, options_of
+from mark1.cord_list import cord_rows, write_cord_list
 from mark1.errors import InputError
 from mark1.files import check_output
-from mark1.machine.cord_list import cord_rows, write_cord_list
 from mark1.runs import Outcome
 from mark1.settings import Name
 from mark1.shell import command

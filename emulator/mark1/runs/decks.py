@@ -6,12 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mark1.cards import CardSource, build_decks
+from mark1.cards import CardSource, Treatment, build_decks
 from mark1.cards.deck import MAX_DECK_CELLS
 from mark1.cards.sources import as_table
 from mark1.errors import InputError
 from mark1.settings import Scenario
-from mark1.store.setup import Decks, Setup
+from mark1.store.setup import Decks
 
 MAX_RUN_CELLS = 2 * MAX_DECK_CELLS  # the largest training deck and the largest test deck
 
@@ -22,9 +22,9 @@ def run_decks(
     test_cards: CardSource | None,
     changes: Mapping[str, Any],
     seed: int,
-    earlier: Setup | None,
+    treatment: Treatment | None,
 ) -> tuple[Decks, ...]:
-    """`changes` are the overrides by dotted key; `earlier` is the run that this goes on from."""
+    """`changes` are the overrides by dotted key; `treatment` is that of an earlier run's deck."""
     if cards is not None and test_cards is None:
         test_cards = _keys_of("test_cards", changes) or None
     cards = _with_keys(cards, "cards", changes)
@@ -44,7 +44,6 @@ def run_decks(
         if event.action == "change_deck"
     ]
     build = partial(build_decks, shape=scenario.settings.shape, seed=seed, folder=scenario.folder)
-    treatment = earlier.decks[-1].training.treatment if earlier else None
     decks: list[Decks] = []
     cells = 0
     for training, test, origin in sources:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mark1.cards import CardSource, sorted_labels
+from mark1.cord_list import read_cord_list
 from mark1.errors import InputError, brief, whole_number
-from mark1.machine.cord_list import read_cord_list
 from mark1.plugboard import Cords, random_plugboard
 from mark1.runs.arguments import as_words, blames_overrides, value_text
 from mark1.runs.decks import run_decks
@@ -51,9 +51,10 @@ def prepare(
     loaded = load_scenario(scenario, model, overrides)
     earlier = RunFolder.open(loaded.start_from) if loaded.start_from else None
     final = earlier.final() if earlier else None
-    parts_seed = seed
+    parts_seed, treatment = seed, None
     if earlier and final:
         earlier.check_whole(brings)
+        treatment = earlier.setup.decks[final.progress.deck].training.treatment
         source = "Set by an event of the earlier run"
         left_at = earlier.setup.with_values(final.progress.changes, source).parameters
         if model is None:
@@ -66,7 +67,7 @@ def prepare(
         _check_same_wiring(loaded, earlier, model)
 
     changes = dotted(overrides or {}, "--set")
-    decks = run_decks(loaded, cards, test_cards, changes, seed, earlier.setup if earlier else None)
+    decks = run_decks(loaded, cards, test_cards, changes, seed, treatment)
     labels = sorted_labels(np.unique(np.concatenate([pair.training.labels for pair in decks])))
     codes = loaded.header.codes if cards is None or {*labels} == {*loaded.header.codes} else {}
     if earlier and not codes and {*labels} <= {*earlier.setup.coding.labels}:

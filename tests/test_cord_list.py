@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mark1 import InputError
-from mark1.machine.cord_list import read_cord_list, write_cord_list
+from mark1.cord_list import read_cord_list, write_cord_list
 from mark1.settings import load_scenario
 
 HEADER = "a_unit,s_unit,sign\n"
