@@ -119,8 +119,7 @@ def test_every_signal_can_be_read_and_waited_on(kind):
 
     def work(machine):
         yield machine.wait(0.1)
-        machine.draw_noise(5)
-        machine.insert_card(CARDS[0])
+        machine.insert_card(CARDS[0], noise_at=5)
         yield machine.wait(0.1)
         machine.press_key(1, 0)
         yield machine.wait(0.2)

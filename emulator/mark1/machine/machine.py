@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import simpy
@@ -31,6 +31,17 @@ P = TypeVar("P", bound=Callable[["Machine"], Process])
 MOST_AT_AN_INSTANT = 300_000
 
 
+if TYPE_CHECKING:
+
+    class Clock(simpy.Environment):
+        """SimPy's own environment, whose time we keep whole."""
+
+        now: int
+
+else:
+    Clock = simpy.Environment
+
+
 def part_of_circuit(process: P) -> P:
     """Mark a process that belongs to the machine, so that it also runs while cards are tested."""
     vars(process)["part_of_circuit"] = True
@@ -44,6 +55,7 @@ class Machine:
     every stretch as an input ends it.
     """
 
+    env: Clock
     observers: list[Callable[[Solution], None]]
     _listening: Listening | None
     _instant: tuple[int, int]
@@ -68,12 +80,12 @@ class Machine:
         circuit = Circuit(self._build, settings, saved)
         self._removed: Card | None = None
         self.own_processes: list[Callable[[Machine], Process]] = []
-        self.env = simpy.Environment(now)
+        self.env = Clock(now)
         self._start(Stretch(circuit, now, circuit.first), Past(in_use))
 
     @property
     def now(self) -> int:
-        return self.env.now  # type: ignore[return-value]
+        return self.env.now
 
     @property
     def time_s(self) -> float:
@@ -101,54 +113,51 @@ class Machine:
         return self._stretch.key is not None
 
     def insert_card(
-        self, picture: Picture, shift: tuple[float, float] = (0.0, 0.0), after_ticks: int = 0
+        self,
+        picture: Picture,
+        shift: tuple[float, float] = (0.0, 0.0),
+        after_ticks: int = 0,
+        noise_at: int = 0,
     ) -> None:
         """Swap the card for one of shades from 0 to 255, in the holder or on the switches.
 
-        It sits `shift` cells down and across. The field is dark for `after_ticks` first.
+        It sits `shift` cells down and across. The field is dark for `after_ticks` first. From now
+        the A-units have the noise that starts at `noise_at` in their table.
         """
+        stretch, now = self._stretch, self.env.now
         if picture.shape != self._shape:
             raise InputError(f"A card of shape {picture.shape}: the retina is {self._shape}.")
-        stretch = self._stretch
-        if stretch.card:
-            self.remove_card()
-            if stretch.card:
-                raise InputError("insert_card: another card is on its way into the holder.")
-        now: int = self.env.now  # type: ignore[assignment]
+        if stretch.card and stretch.card[3] > now:
+            raise InputError("insert_card: another card is on its way into the holder.")
+        if stretch.card or stretch.tick != now or self._listening:
+            self._end_stretch(now)
+        stretch.noise_at = noise_at % NOISE_STARTS
         stretch.show((picture, float(shift[0]), float(shift[1]), now + after_ticks))
-        if self._listening:
-            self._listening.plan_again()
 
     def remove_card(self) -> None:
-        card = self._stretch.card
-        if card and card[3] <= self.env.now:
-            self._end_stretch().show(None)
-            self._removed = card
+        stretch, now = self._stretch, self.env.now
+        if stretch.card and stretch.card[3] <= now:
+            self._removed = stretch.card
+            self._end_stretch(now)
+            stretch.show(None)
 
     def press_key(self, up: int, down: int) -> None:
         """Hold the key. `up` and `down` have a bit for each R-unit whose pots turn that way."""
         if type(up) is not int or type(down) is not int or (up | down) >> self.in_use:
             most = (1 << self.in_use) - 1
             up, down = whole_number("up", up, 0, most), whole_number("down", down, 0, most)
-        stretch, now = self.stretch(), self.now
+        stretch, now = self.stretch(), self.env.now
         key = stretch.circuit.pots.press(now, stretch.at(now), up, down)
-        self._end_stretch().key = key
+        self._end_stretch(now)
+        stretch.key = key
         stretch.show(stretch.card)
 
     def release_key(self) -> None:
-        if self._stretch.key:
-            stretch = self._end_stretch()
+        stretch = self._stretch
+        if stretch.key:
+            self._end_stretch(self.env.now)
             stretch.key = None
             stretch.show(stretch.card)
-
-    def draw_noise(self, start: int) -> None:
-        """Give the A-units new noise, from this place in their table."""
-        stretch = self._stretch
-        if stretch.tick != self.env.now:
-            self._end_stretch().show(stretch.card)
-        elif self._listening:
-            self._listening.plan_again()
-        stretch.noise_at, stretch.end_tick = start % NOISE_STARTS, -1
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Turn controls, such as `{"lamps.volts": 100}`, as the machine runs."""
@@ -158,7 +167,7 @@ class Machine:
         """Give some fields of `state` new values, as a fault or a hand on the pots does."""
         old, now = self.stretch(), self.now
         if old.tick != now:
-            self._end_stretch()
+            self._end_stretch(now)
         self.settings = settings or self.settings
         circuit = Circuit(self._build, self.settings, old.circuit.save(old.start) | fields)
         circuit.first[0][CARRIED] = old.start[0][CARRIED]
@@ -192,7 +201,7 @@ class Machine:
         stretch, now = self._stretch, self.env.now
         if stretch.limit <= now:
             stretch = self.stretch()
-        rows, _, lamps = stretch.at(now)  # type: ignore[arg-type]
+        rows, _, lamps = stretch.at(now)
         return lamps, self.read("r[0].volts") if stretch.key else rows.item(VOLTS, 0)
 
     def solution(self, tick: int | None = None) -> Solution:
@@ -279,7 +288,7 @@ class Machine:
         of the circuit.
         """
         stretch, clone = self.stretch(), copy.copy(self)
-        clone.env = simpy.Environment(self.now)
+        clone.env = Clock(self.now)
         clone._start(stretch.copy(), self._past.copy())
         if self.picture is None:
             clone._stretch.show(None)
@@ -294,24 +303,25 @@ class Machine:
         stretch = self._stretch
         while stretch.limit <= self.env.now:
             tick = int(stretch.limit)
-            self._end_stretch(tick).show((*stretch.light[:3], tick))
+            self._leave(tick)
+            stretch.show((*stretch.light[:3], tick))
         return stretch
 
-    def _end_stretch(self, now: int = -1) -> Stretch:
-        """End the stretch for an input, or for the mains at `now`. `show` must follow."""
+    def _end_stretch(self, now: int) -> None:
+        """Make way for new inputs. `show` must follow."""
         stretch = self._stretch
-        if now < 0:
-            now = self.env.now  # type: ignore[assignment]
-            if stretch.limit <= now:
-                self.stretch()
-            if self._listening:
-                self._listening.plan_again()
+        if stretch.limit <= now:
+            self.stretch()
+        if self._listening:
+            self._listening.plan_again()
         # Inputs that follow one another at one tick make one change, unless a card came between.
         if now > stretch.tick or (stretch.card and stretch.card[3] == now):
-            if not (self.observers and self._tell_observers(now)):
-                self._past.add(stretch, now)
-            stretch.move_on(now)
-        return stretch
+            self._leave(now)
+
+    def _leave(self, tick: int) -> None:
+        if not (self.observers and self._tell_observers(tick)):
+            self._past.add(self._stretch, tick)
+        self._stretch.move_on(tick)
 
     def _tell_observers(self, tick: int) -> bool:
         """Say whether one of them had the needles solved."""

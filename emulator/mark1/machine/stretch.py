@@ -30,6 +30,11 @@ class Stretch:
     start and the end, so whoever keeps a moment needs a `copy` of the stretch.
     """
 
+    __slots__ = (
+        *("_spare", "card", "circuit", "end", "end_tick", "key"),
+        *("light", "limit", "noise_at", "start", "tick"),
+    )
+
     def __init__(
         self, circuit: Circuit, tick: int, start: Moment, inputs: Inputs = NO_INPUTS
     ) -> None:

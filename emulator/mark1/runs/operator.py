@@ -37,8 +37,7 @@ def operate(
         card, rest, swap, look, hold, wanted, taught, noise, down, across, insists = turn
 
         # The field is dark while the operator rests and fetches the next card.
-        machine.draw_noise(noise)
-        machine.insert_card(images[card], (down, across), rest + swap)
+        machine.insert_card(images[card], (down, across), rest + swap, noise)
         yield wait(rest + swap + look)
         lamps, volts = machine.reading()
         if teacher:
