@@ -1,6 +1,9 @@
 """The engine beside a plain NumPy perceptron on the same cards, and `run` at every size."""
 
+import itertools
+
 import numpy as np
+from sklearn.datasets import load_digits
 from timing import Measure, command, python, seconds
 
 import mark1
@@ -19,36 +22,62 @@ def plain_loop(plugboard, images, targets, order):
             weights += np.outer(active, error)
 
 
-def beside_the_plain_loop(scenario, model, trials=TRIALS):
-    """Cards a second for both, each at its best of five turns, taken alternately."""
-    setup, _ = prepare(scenario, model=model, seed=11, overrides={"training.trials": trials})
-    deck = setup.decks[0].training
+def listener(name):
+    def listen(machine):
+        while True:
+            yield machine.when(name)
+
+    return listen
+
+
+def train(setup, trials, *listened_to):
+    session = Session(setup)
+    for name in listened_to:
+        session.machine.add_process(listener(name))
+    return session.advance(trials)
+
+
+def beside_the_plain_loop(setup):
+    """Cards a second for both, each at its best of five turns, and the share corrected."""
+    deck, rows = setup.decks[0].training, train(setup, TRIALS)
     images = (deck.images.reshape(len(deck), -1) > 127).astype(np.float32)
     codes = setup.coding.lamps(deck.labels)
     targets = (codes[:, None] >> np.arange(8) & 1).astype(np.float32)
-    order = Session(setup).advance(trials)["card"].tolist()
-    plugboard = setup.plugboard.astype(np.float32)
+    order, plugboard = rows["card"].tolist(), setup.plugboard.astype(np.float32)
     times = [
         (
-            seconds(lambda: Session(setup).advance(trials)),
+            seconds(lambda: train(setup, TRIALS)),
             seconds(lambda: plain_loop(plugboard, images, targets, order)),
         )
         for _ in range(5)
     ]
-    return trials / np.min(times, axis=0)
+    return *TRIALS / np.min(times, axis=0), 1 - rows["correct"].mean()
+
+
+def prepared(deck, model="mark1"):
+    digits = load_digits()
+    source = {"cards": (digits.images, digits.target)} if deck == "digits" else {"scenario": deck}
+    return prepare(**source, model=model, seed=11, overrides={"training.trials": TRIALS})[0]
 
 
 def measure(folder):
-    for scenario, model, target in [
-        ("e-vs-x", "mark1", 0.5),
-        ("e-vs-x", "ideal", 0.8),
-        ("hasty-operator", "mark1", 0.15),
-        ("eight-letters", "mark1", 0.5),
-        ("eight-letters", "ideal", 0.8),
-    ]:
-        ours, plain = beside_the_plain_loop(scenario, model)
-        name = f"`{scenario}` on `{model}`: {ours:,.0f} cards/s beside {plain:,.0f}"
+    decks = itertools.product(("e-vs-x", "eight-letters", "digits"), ("mark1", "ideal"))
+    for deck, model in [*decks, ("hasty-operator", "mark1")]:
+        ours, plain, corrected = beside_the_plain_loop(prepared(deck, model))
+        name = f"`{deck}` on `{model}`, {corrected:.0%} corrected: {ours:,.0f} cards/s beside {plain:,.0f}"
+        target = 0.3 if deck == "hasty-operator" else 1.5
         yield Measure(name, ours / plain, "of the plain loop", at_least=target)
+
+    setup = prepared("e-vs-x")
+    silent = seconds(lambda: train(setup, TRIALS), 3)
+    for name in ("s[210].on", "a[121].on", "r[0].on"):
+        heard = seconds(lambda name=name: train(setup, TRIALS, name), 2)
+        target = None if name == "r[0].on" else 2
+        yield Measure(
+            f"`e-vs-x`, listening to `{name}`", heard / silent, "times as long", at_most=target
+        )
+    heard = seconds(lambda: train(setup, 500, "s[*].on", "a[*].on"))
+    yield Measure("`e-vs-x`, listening to every relay", 500 / heard, "cards/s")
 
     yield Measure("`mark1 --help`", min(command("--help")[0] for _ in range(5)), "s", at_most=0.3)
     yield Measure("`mark1 list`", min(command("list")[0] for _ in range(3)), "s")

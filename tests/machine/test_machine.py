@@ -180,6 +180,11 @@ def test_the_light_on_a_card_follows_the_mains():
     assert lux.at(times) == pytest.approx(expected, abs=0.11 * np.ptp(expected) / 2)
 
 
+def test_a_swing_too_fast_to_follow_is_refused():
+    with pytest.raises(mark1.InputError, match=r"mains_period_s = 0.001.*99,200 times in a trial"):
+        build(lamps__mains_period_s=0.001)
+
+
 def test_relays_chatter_with_a_deep_swing_of_the_mains():
     machine = build(**SWINGING | {"lamps__mains_drift_fraction": 0.3})
     scope = Recorder(machine, "s[210].on")

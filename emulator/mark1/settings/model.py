@@ -16,6 +16,7 @@ from mark1.validation import Schema, validated
 
 MAX_SOCKETS = 50_000_000
 MAX_CORDS = 4_000_000
+MAX_MAINS_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -185,6 +186,15 @@ class Settings:
                     f"{given.clash(*keys, *cord_keys, *retina)}: the sockets leave no room for "
                     f"the cords. Give each S-unit {-(-count * cords // cells)} or more."
                 )
+        lamps, lit_s = self.effective.lamps, self.operator.read_after_s + self.operator.reinforce_s
+        steps = lamps.mains_samples * lit_s / lamps.mains_period_s
+        if lamps.mains_drift_fraction and steps > MAX_MAINS_STEPS:
+            timing = "lamps.mains_period_s", "lamps.mains_samples", "operator.read_after_s"
+            raise InputError(
+                f"{given.clash(*timing, 'operator.reinforce_s')}: the light would change "
+                f"{steps:,.0f} times in a trial, over the limit of {MAX_MAINS_STEPS:,}. "
+                "Take fewer samples, or 0 to hold the light for each card."
+            )
         trial_s = self.operator.swap_s + self.operator.read_after_s
         by_time = self.training.stop == "machine_time"
         if by_time and self.training.machine_time_s > trial_s * sections.MAX_TRIALS:

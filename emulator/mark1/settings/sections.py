@@ -180,7 +180,7 @@ class Training(Schema):
     order: Literal["shuffled", "fixed", "random"] = key("Order of the cards")
     coding: Literal["auto", "unit_per_label", "binary"] = key("How labels go to R-units")
     stop: Literal["trials", "clean_pass", "machine_time"] = key("What ends the training")
-    trials: int = key("Trials to run; the most to run if a clean pass stops it", 0, MAX_TRIALS)
+    trials: int = key("Trials to run; the most to run if learning stops it", 0, MAX_TRIALS)
     machine_time_s: float = key("No trial starts after this, if machine time stops it", 0, 1e9)
     curve_cards: int = key("Most cards in a sample of the learning curve; 0 for none", 0, 100_000)
     snapshot_every_trials: int = key("Trials between snapshots", 1, MAX_TRIALS)
