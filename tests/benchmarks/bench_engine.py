@@ -64,7 +64,8 @@ def measure(folder):
     decks = itertools.product(("e-vs-x", "eight-letters", "digits"), ("mark1", "ideal"))
     for deck, model in [*decks, ("hasty-operator", "mark1")]:
         ours, plain, corrected = beside_the_plain_loop(prepared(deck, model))
-        name = f"`{deck}` on `{model}`, {corrected:.0%} corrected: {ours:,.0f} cards/s beside {plain:,.0f}"
+        name = f"`{deck}` on `{model}`, {corrected:.0%} corrected"
+        name += f": {ours:,.0f} cards/s beside {plain:,.0f}"
         target = 0.3 if deck == "hasty-operator" else 1.5
         yield Measure(name, ours / plain, "of the plain loop", at_least=target)
 

@@ -12,7 +12,17 @@ from mark1.devices.compiling import in_loops
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
 from mark1.machine.course import Curves, Steps
-from mark1.machine.rows import AT_LIGHT, CARRIERS, FALL_TAU, HISTORY, LUX, RISE_TAU, STEADY, Moment
+from mark1.machine.rows import (
+    AT_LIGHT,
+    CARRIERS,
+    EARLY,
+    FALL_TAU,
+    HISTORY,
+    LUX,
+    RISE_TAU,
+    STEADY,
+    Moment,
+)
 
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
@@ -108,7 +118,7 @@ def advance_cells(
     lit_s: float,
     lit: bool,
 ) -> None:
-    """Take every cell through the dark, and then through the light."""
+    """Take every cell through the dark and then the light. EARLY is SETTLING_S before the end."""
     rested = math.exp(-dark_s / knobs[at.HISTORY_TAU])
     adapted = -math.expm1(-lit_s / knobs[at.HISTORY_TAU])
     fades = dark_s > 0 or not lit
@@ -119,11 +129,16 @@ def advance_cells(
         end[AT_LIGHT, cell] = end[CARRIERS, cell] = level
         light = end[LUX, cell] * (1 / REFERENCE_LUX)
         end[HISTORY, cell] = history + adapted * ((light if light < 1 else 1.0) - history)
+    early_s = lit_s - knobs[at.SETTLING_S]
     for cell in range(count if lit else 0):
-        rise, fall = parts[RISE_TAU, cell], parts[FALL_TAU, cell]
-        end[CARRIERS, cell] = lit_carriers(
-            end[AT_LIGHT, cell], end[STEADY, cell], lit_s, rise, fall
-        )
+        level = first = end[AT_LIGHT, cell]
+        steady, rise, fall = end[STEADY, cell], parts[RISE_TAU, cell], parts[FALL_TAU, cell]
+        if early_s >= 0:
+            level = lit_carriers(first, steady, early_s, rise, fall)
+        end[EARLY, cell] = level
+        if level != steady:
+            level = lit_carriers(first, steady, lit_s, rise, fall)
+        end[CARRIERS, cell] = level
 
 
 def sample(

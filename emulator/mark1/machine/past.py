@@ -7,20 +7,24 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mark1.arrays import Floats
+from mark1.machine.reinforcement import Press
 from mark1.machine.solution import Solution
-from mark1.machine.stretch import Inputs, Stretch
+from mark1.machine.stretch import Card, Stretch
 
 # A batch begins with a copy of the parts' state, so it is not worth starting one more often.
-BATCH = 64
+BATCH = 256
 # Past this many batches the needles are solved, whether or not anyone is looking.
-MOST_BATCHES = 100
+MOST_BATCHES = 50
+
+# A stretch's card, press of the key, noise and end tick.
+Entry = tuple[Card | None, Press | None, int, int]
 
 
 class Batch(NamedTuple):
-    """`log` has the inputs and the end tick of `first`, and of the stretches that followed it."""
+    """`log` has an entry for `first`, and for each stretch that followed it."""
 
     first: Stretch
-    log: list[tuple[Inputs, int]]
+    log: list[Entry]
 
 
 class Past:
@@ -36,23 +40,27 @@ class Past:
 
     def cut(self) -> None:
         """The next stretch does not follow from the last, as the parts have been altered."""
-        self._log: list[tuple[Inputs, int]] = []
+        self._log: list[Entry] = []
         self._room = 0
 
     def add(self, stretch: Stretch, end_tick: int) -> None:
         if not self._room:
             self._begin_batch(stretch)
         self._room -= 1
-        self._log.append(((stretch.card, stretch.key, stretch.noise_at), end_tick))
+        self._log.append(
+            (stretch.card, stretch.key and stretch.key.press, stretch.noise_at, end_tick)
+        )
 
     def needles(self) -> Floats:
         """Each needle's reading and speed at the end of the latest stretch."""
         needles = self._needles
         for first, log in self._batches:
             stretch, meters = first.copy(), first.circuit.meters
-            for (card, stretch.key, stretch.noise_at), tick in log:
+            for card, press, stretch.noise_at, tick in log:
+                if press != (stretch.key and stretch.key.press):
+                    stretch.key = press and first.circuit.pots.press(press, stretch.start)
                 stretch.show(card)
-                if tick > self._batches[-1].log[-1][1] - meters.memory_ticks:
+                if tick > self._batches[-1].log[-1][-1] - meters.memory_ticks:
                     buses = Solution(stretch, tick, stretch.at(tick)).buses
                     _, needles = meters.swing(buses, needles)
                 stretch.move_on(tick)
@@ -72,7 +80,7 @@ class Past:
 
     def _begin_batch(self, stretch: Stretch) -> None:
         forgotten = stretch.tick - stretch.circuit.meters.memory_ticks
-        while self._batches and self._batches[0].log[-1][1] <= forgotten:
+        while self._batches and self._batches[0].log[-1][-1] <= forgotten:
             del self._batches[0]
         if len(self._batches) >= MOST_BATCHES:
             self.needles()

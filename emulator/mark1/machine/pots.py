@@ -12,7 +12,7 @@ from mark1.devices.pot import nearest_turn, taper_error, wiper_ohms
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
 from mark1.machine.course import Curves, Steps, columns
-from mark1.machine.reinforcement import VALUE_SYSTEMS, Key, latch
+from mark1.machine.reinforcement import VALUE_SYSTEMS, Key, Press, latch
 from mark1.machine.rows import CHANGE, ON, POSITION, POWERED, SINCE, SLACK, TIME, UNIT, A, Moment
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Pots(Bank):
             fitted & ~saved["pots.open_wiper"],
         )
         self.parts: Planes = np.array([plane[: self.in_use] for plane in planes], float)
+        self._drives_shape = 2, *self.parts.shape[1:]
         knobs[at.STEP_S] = ticks(settings.operator.reinforce_s) / TICKS_PER_S
         knobs[at.HALF_TRAVEL] = half = settings.half_travel
         knobs[at.STOP] = stop = half if "end_stops" in settings.effects else np.inf
@@ -77,17 +78,17 @@ class Pots(Bank):
         half_travel = np.array(self.settings.half_travel)
         return {"pots.position": position, "pots.slack": slack, "pots.half_travel": half_travel}
 
-    def press(self, tick: int, moment: Moment, up: int, down: int) -> Key:
-        drives = np.empty((2, *self.parts.shape[1:]))
-        driven = self._latch(self.parts, self.frame.knobs, moment[0], moment[1], up, down, drives)
-        return Key(tick, driven, drives)
+    def press(self, press: Press, moment: Moment) -> Key:
+        drives, (rows, pots, _) = np.empty(self._drives_shape), moment
+        driven = self._latch(self.parts, self.frame.knobs, rows, pots, press[1], press[2], drives)
+        return Key(press, driven, drives)
 
     def turned(
         self, key: Key, tick: int, start: Moment, end: Table, edges: Table, span_s: float
     ) -> Floats:
         """The pots `span_s` after `tick`. `edges` are the A relays' switchings until then."""
         pots = start[1].copy()
-        power = self.parts, self.frame.knobs, key.drives, key.driven, key.tick == tick
+        power = self.parts, self.frame.knobs, key.drives, key.driven, key.press[0] == tick
         self._turn(*power, start[0], end, pots, edges, span_s, False)
         return pots
 

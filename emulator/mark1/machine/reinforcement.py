@@ -10,14 +10,17 @@ from mark1.machine.rows import FITTED, ON, POSITION, A
 VALUE_SYSTEMS = ("alpha", "beta", "gamma")
 ALPHA, BETA, GAMMA = range(3)
 
+# The tick, and a bit for each R-unit to be turned up, and down.
+Press = tuple[int, int, int]
+
 
 class Key(NamedTuple):
-    """A press of the key at `tick`. `driven` has a bit for each R-unit whose motors have power.
+    """The key, held. `driven` has a bit for each R-unit whose motors have power.
 
     For those, `drives` holds the levels behind an open and a closed relay: 2 x R-units x sources.
     """
 
-    tick: int
+    press: Press
     driven: int
     drives: Planes
 

@@ -20,6 +20,7 @@ SHADE, LUX, STEADY, AT_LIGHT, CARRIERS, HISTORY, SUM, SIGNAL, POWERED, VOLTS, RO
 # What lasts through a card or a press, and no snapshot holds.
 CARRIED = [SHADE, LUX, STEADY, POWERED]
 SCRATCH, MORE_SCRATCH = 4, 5
+EARLY = MORE_SCRATCH
 # Scratch for the A stages, in rows that are filled in only after their flips are known.
 OFF_QUANTA, ON_QUANTA = A + SINCE, A + COIL
 

@@ -16,7 +16,7 @@ from mark1.devices.threshold import divider_fraction, is_high, siemens_for_fract
 from mark1.machine import rows as at
 from mark1.machine.bank import Frame
 from mark1.machine.camera import Camera
-from mark1.machine.cells import Cells, lit_carriers
+from mark1.machine.cells import Cells
 from mark1.machine.course import Curves, Steps
 from mark1.machine.relays import RelayBank, note
 from mark1.machine.rows import (
@@ -142,31 +142,23 @@ def settle_s_units(
     SETTLED means that the last stage flipped in time for two relays in a row to come to rest.
     """
     manual = knobs[at.MANUAL] > 0
-    moving = 0
+    moving = late = 0
     for cell in range(count):
         was_high, was_on = start[S + HIGH, cell], start[S + ON, cell]
         off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
         after_dark = is_high(was_high > 0, end[AT_LIGHT, cell], off, on)
         high = is_high(after_dark, end[CARRIERS, cell], off, on)
+        late += (is_high(after_dark, end[at.EARLY, cell], off, on) != high) & lit & (not manual)
         after_dark = (was_high > 0) & (dark_s == 0) if manual else after_dark
         high = lit & (end[SHADE, cell] > 127) if manual else high
         contact = was_on if parts[S + STUCK, cell] else 1.0 * high
         end[S + HIGH, cell] = end[S + COIL, cell] = high
-        end[S + ON, cell], end[at.SCRATCH, cell] = contact, high != after_dark
+        end[S + ON, cell] = contact
         moving += (was_high != high) | (after_dark != high)
         moving += (start[S + COIL, cell] != high) | (was_on != contact)
-    early_s = lit_s - knobs[at.SETTLING_S]
-    if not moving or early_s < 0:
-        return UNSETTLED if moving else STILL
-    for cell in range(0 if manual else count):
-        if end[at.SCRATCH, cell]:
-            rise, fall = parts[at.RISE_TAU, cell], parts[at.FALL_TAU, cell]
-            level = lit_carriers(end[AT_LIGHT, cell], end[STEADY, cell], early_s, rise, fall)
-            high = end[S + HIGH, cell] > 0
-            off, on = parts[S + OFF_LEVEL, cell], parts[S + ON_LEVEL, cell]
-            if is_high(not high, level, off, on) != high:
-                return UNSETTLED
-    return SETTLED
+    if not moving:
+        return STILL
+    return UNSETTLED if late or lit_s < knobs[at.SETTLING_S] else SETTLED
 
 
 @in_loops
