@@ -43,7 +43,7 @@ def test_code_from_other_sources_is_removed_once_it_is_a_month_old(tmp_path, mon
 
 def test_loops_are_compiled_ahead_for_the_types_that_they_are_called_with():
     mark1.run("hasty-operator", overrides={"training.trials": 20, "training.curve_cards": 0})
-    for loop in (circuit.settle, circuit.follow, circuit.latch, circuit.turn):
+    for loop in (circuit.settle, circuit.follow, circuit.turn):
         called = set(Laws().compiled(loop).signatures)
         compile_now(loop)
         assert set(Laws().compiled(loop).signatures) == called

@@ -21,7 +21,7 @@ from mark1.machine.course import Steps
 from mark1.machine.meters import Meters
 from mark1.machine.pots import Pots, turn
 from mark1.machine.r_units import RUnits, sum_buses
-from mark1.machine.reinforcement import latch
+from mark1.machine.reinforcement import Reinforcement
 from mark1.machine.relays import run_coils
 from mark1.machine.rows import LUX, SHADE, STEADY, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
@@ -52,11 +52,11 @@ class Circuit:
 
     def __init__(self, build: Build, settings: Settings, saved: State) -> None:
         if not build.laws.replaced:
-            compile_side_by_side((settle, latch), (turn, follow))
+            compile_side_by_side((settle,), (turn, follow))
         self.settings, effective = settings, settings.effective
         # The spare columns keep the rows from competing for the same lines of the cache.
         counts = settings.cell_count, settings.source_count, at.KNOB_COUNT
-        width = max(counts) // 8 * 8 + 24
+        width = max(*counts, settings.r_units.count) // 8 * 8 + 24
         parts = np.zeros((at.PARTS, width))
         self.frame = frame = Frame(build, effective, saved, parts, parts[at.KNOBS])
         self.operator = Operator(frame)
@@ -64,6 +64,7 @@ class Circuit:
         self.cells = Cells(frame)
         self.s_units = SUnits(frame, self.camera, self.cells)
         self.a_units = AUnits(frame, self.s_units)
+        self.reinforcement = Reinforcement(frame)
         self.pots = Pots(frame)
         self.r_units = RUnits(frame, self.a_units)
         self.meters = Meters(frame, self.r_units)

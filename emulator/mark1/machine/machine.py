@@ -147,7 +147,7 @@ class Machine:
             most = (1 << self.in_use) - 1
             up, down = whole_number("up", up, 0, most), whole_number("down", down, 0, most)
         stretch, now = self.stretch(), self.env.now
-        key = stretch.circuit.pots.press((now, up, down), stretch.at(now))
+        key = stretch.circuit.reinforcement.latch((now, up, down), stretch.at(now))
         self._end_stretch(now)
         stretch.key = key
         stretch.show(stretch.card)

@@ -58,7 +58,7 @@ class Past:
             stretch, meters = first.copy(), first.circuit.meters
             for card, press, stretch.noise_at, tick in log:
                 if press != (stretch.key and stretch.key.press):
-                    stretch.key = press and first.circuit.pots.press(press, stretch.start)
+                    stretch.key = press and first.circuit.reinforcement.latch(press, stretch.start)
                 stretch.show(card)
                 if tick > self._batches[-1].log[-1][-1] - meters.memory_ticks:
                     buses = Solution(stretch, tick, stretch.at(tick)).buses

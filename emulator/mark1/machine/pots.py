@@ -12,7 +12,7 @@ from mark1.devices.pot import nearest_turn, taper_error, wiper_ohms
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
 from mark1.machine.course import Curves, Steps, columns
-from mark1.machine.reinforcement import VALUE_SYSTEMS, Key, Press, latch
+from mark1.machine.reinforcement import Key
 from mark1.machine.rows import CHANGE, ON, POSITION, POWERED, SINCE, SLACK, TIME, UNIT, A, Moment
 
 if TYPE_CHECKING:
@@ -34,10 +34,9 @@ class Pots(Bank):
             frame.saved,
             frame.build.tolerances,
         )
-        pots, motors, controls = settings.pots, settings.motors, settings.controls
+        pots, motors = settings.pots, settings.motors
         self.in_use, fitted = frame.build.in_use, frame.build.fitted
         planes = (
-            fitted,
             drawn.motor_speed * (fitted & ~saved["pots.jammed"]),
             drawn.pot_linearity_fraction,
             drawn.track_ohms * (pots.track_ohms / settings.r_units.summing_ohms),
@@ -45,7 +44,6 @@ class Pots(Bank):
             fitted & ~saved["pots.open_wiper"],
         )
         self.parts: Planes = np.array([plane[: self.in_use] for plane in planes], float)
-        self._drives_shape = 2, *self.parts.shape[1:]
         knobs[at.STEP_S] = ticks(settings.operator.reinforce_s) / TICKS_PER_S
         knobs[at.HALF_TRAVEL] = half = settings.half_travel
         knobs[at.STOP] = stop = half if "end_stops" in settings.effects else np.inf
@@ -53,22 +51,19 @@ class Pots(Bank):
         knobs[at.PITCH] = 2 * half / pots.wire_turns if pots.wire_turns else 0
         knobs[at.ASYMMETRY] = motors.asymmetry_fraction
         knobs[at.DEAD_TIME], knobs[at.LAG] = motors.dead_time_s, motors.lag_s
-        knobs[at.VALUE_SYSTEM] = VALUE_SYSTEMS.index(controls.value_system)
-        knobs[at.BETA_GAIN], knobs[at.DECAY] = controls.beta_gain_fraction, controls.decay_fraction
-        knobs[at.MOST_DRIVE] = motors.most_drive_ratio or np.inf
         shafts = np.array([saved["pots.position"], saved["pots.slack"]])
         if saved["pots.half_travel"] != half:
             # A new pulse length changes the size of a step, and leaves each wiper where it is.
             shafts = shafts / saved["pots.half_travel"] * half
         reach = np.array([stop, play / 2])[:, None, None]
         self._shafts = np.clip(shafts, -reach, reach)
-        self._latch, self._turn = self.laws.compiled(latch), self.laws.compiled(turn)
+        self._turn = self.laws.compiled(turn)
 
     def loaded(self, rows: Table) -> Floats:
         """The pots as they were saved."""
         pots = np.zeros((at.POT_PLANES, *self.parts.shape[1:]))
         pots[[POSITION, SLACK]] = self._shafts[:, : self.in_use]
-        idle = self.parts, self.frame.knobs, np.zeros_like(pots[:2]), 0, True, rows, rows.copy()
+        idle = self.parts, self.frame.knobs, np.zeros((2, self.in_use, 1)), True, rows, rows.copy()
         self._turn(*idle, pots, NO_SWITCHINGS, 0.0, True)
         return pots
 
@@ -78,17 +73,12 @@ class Pots(Bank):
         half_travel = np.array(self.settings.half_travel)
         return {"pots.position": position, "pots.slack": slack, "pots.half_travel": half_travel}
 
-    def press(self, press: Press, moment: Moment) -> Key:
-        drives, (rows, pots, _) = np.empty(self._drives_shape), moment
-        driven = self._latch(self.parts, self.frame.knobs, rows, pots, press[1], press[2], drives)
-        return Key(press, driven, drives)
-
     def turned(
         self, key: Key, tick: int, start: Moment, end: Table, edges: Table, span_s: float
     ) -> Floats:
         """The pots `span_s` after `tick`. `edges` are the A relays' switchings until then."""
         pots = start[1].copy()
-        power = self.parts, self.frame.knobs, key.drives, key.driven, key.press[0] == tick
+        power = self.parts, self.frame.knobs, key.drives, key.press[0] == tick
         self._turn(*power, start[0], end, pots, edges, span_s, False)
         return pots
 
@@ -108,7 +98,7 @@ class Pots(Bank):
     def position_course(self, solution: "Solution", parts: Indices) -> Curves:
         key, at_end = solution.stretch.key, self.position(solution)[parts]
         sources, r = np.divmod(parts, self.settings.r_units.count)
-        if key is None or not (key.driven >> r & 1).any():
+        if key is None or not self._drives(solution)[:, sources, r].any():
             return Curves(np.array([0, solution.span_s]), np.array([at_end, at_end]))
         (times, pots), edges = solution.turning, solution.switchings[A + ON]
         own = edges[np.isin(edges[:, UNIT], sources), TIME]
@@ -139,9 +129,8 @@ class Pots(Bank):
     def _drives(self, solution: "Solution") -> Floats:
         """Each motor's drive with its relay open, and with it closed: 2 x sources x R-units."""
         key, drives = solution.stretch.key, np.zeros(self._shafts.shape)
-        for r in range(self.in_use):
-            if key and key.driven >> r & 1:
-                drives[:, r] += key.drives[:, r] * self.parts[at.FITTED, r]
+        if key:
+            drives[:, : self.in_use] += key.drives * self.frame.build.fitted[: self.in_use]
         return drives.transpose(0, 2, 1)
 
 
@@ -149,7 +138,6 @@ def turn(
     parts: Planes,
     knobs: Floats,
     drives: Planes,
-    driven: int,
     is_new_press: bool,
     start: Table,
     end: Table,
@@ -166,8 +154,10 @@ def turn(
     dead_time, lag, step_s = knobs[at.DEAD_TIME], knobs[at.LAG], knobs[at.STEP_S]
     asymmetry, play, pitch = knobs[at.ASYMMETRY], knobs[at.PLAY], knobs[at.PITCH]
     begun_s = ended_s = steps = 0.0
+    each = unsigned(drives.shape[2] > 1)
     for r in range(pots.shape[1]):
-        if not (feed_all or (driven >> r) & 1):
+        # An R-unit whose motors all have one drive, and that 0, has nothing to turn.
+        if not (feed_all or each or drives[0, r, 0] or drives[1, r, 0]):
             continue
         for a in range(count):
             end[POWERED, a] = 0.0 if is_new_press else start[POWERED, a]
@@ -181,7 +171,7 @@ def turn(
             end[POWERED, a] = now_s = powered_s + (until - end[A + SINCE, a])
             if switches:
                 end[POWERED, a], end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, until, 1 - closed
-            drive, speed = drives[unsigned(int(closed)), r, a], parts[at.SPEED, r, a]
+            drive, speed = drives[unsigned(int(closed)), r, a * each], parts[at.SPEED, r, a]
             if drive * speed != 0:
                 # Most relays do not move while the key is held, so most runs are the same.
                 if powered_s != begun_s or now_s != ended_s:

@@ -2,67 +2,75 @@
 
 from typing import NamedTuple
 
-from mark1.arrays import Floats, Planes, Table
-from mark1.devices.compiling import in_loops
-from mark1.machine import rows as at
-from mark1.machine.rows import FITTED, ON, POSITION, A
+import numpy as np
 
-VALUE_SYSTEMS = ("alpha", "beta", "gamma")
-ALPHA, BETA, GAMMA = range(3)
+from mark1.arrays import Floats, Planes
+from mark1.machine.bank import Bank, Frame
+from mark1.machine.rows import ON, POSITION, SIGNAL, A, Moment
 
 # The tick, and a bit for each R-unit to be turned up, and down.
 Press = tuple[int, int, int]
+MOST_REMEMBERED = 1024
 
 
 class Key(NamedTuple):
-    """The key, held. `driven` has a bit for each R-unit whose motors have power.
+    """The key, held. `drives` has the levels behind an open and a closed A relay.
 
-    For those, `drives` holds the levels behind an open and a closed relay: 2 x R-units x sources.
+    It is 2 x R-units in use x sources, or x 1 if all sources are alike.
     """
 
     press: Press
-    driven: int
     drives: Planes
 
 
-@in_loops
-def shares(system: float, active: float, size: float, beta_gain: float) -> tuple[float, float]:
+def shares(system: str, active: float, size: float, beta_gain: float) -> tuple[float, float]:
     """The drive of an active and of an inactive unit in a set of `size` (Rosenblatt 1958, Table 1).
 
     Levels are scaled down where they would exceed the nominal drive, 1.
     """
-    if system == ALPHA:
+    if system == "alpha":
         return 1.0, 0.0
     if active <= 0:
         return 0.0, 0.0
-    if system == BETA:
+    if system == "beta":
         return min(beta_gain * size / active, 1.0), 0.0
     larger = max(active, size - active)
     return max(size - active, 0.0) / larger, -active / larger
 
 
-def latch(
-    pot_parts: Planes, knobs: Floats, rows: Table, pots: Planes, up: int, down: int, drives: Planes
-) -> int:
-    """Fill in `drives`, and return `Key.driven`. `up` and `down` have a bit for each R-unit."""
-    system, decay, most = knobs[at.VALUE_SYSTEM], knobs[at.DECAY], knobs[at.MOST_DRIVE]
-    signal = at.SIGNAL if knobs[at.GRADED] else A + ON
-    driven = 0
-    for r in range(pots.shape[1]):
-        direction = ((up >> r) & 1) - ((down >> r) & 1)
-        if direction == 0 and decay == 0:
-            continue
-        driven |= 1 << r
-        active = size = 0.0
-        for a in range(0 if system == ALPHA else pots.shape[2]):
-            size += pot_parts[FITTED, r, a]
-            active += pot_parts[FITTED, r, a] * rows[signal, a]
-        when_closed, when_open = shares(system, active, size, knobs[at.BETA_GAIN])
-        for a in range(pots.shape[2]):
-            level = rows[signal, a] if rows[A + ON, a] else 1.0
+class Reinforcement(Bank):
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame)
+        controls = frame.settings.controls
+        self._fitted = 1.0 * frame.build.fitted[: frame.build.in_use]
+        self._is_graded, self._decay = controls.signals == "graded", controls.decay_fraction
+        # Then the drives depend on nothing but which way each R-unit is to turn.
+        self._is_plain = controls.value_system == "alpha" and not (self._is_graded or self._decay)
+        self._remembered: dict[tuple[int, int], Planes] = {}
+
+    def latch(self, press: Press, moment: Moment) -> Key:
+        """The drives are set by the parts as they are at the press."""
+        drives = self._remembered.get(press[1:])
+        if drives is None:
+            drives = self._drives(press[1], press[2], moment)
+            if self._is_plain and len(self._remembered) < MOST_REMEMBERED:
+                self._remembered[press[1:]] = drives
+        return Key(press, drives)
+
+    def _drives(self, up: int, down: int, moment: Moment) -> Planes:
+        (rows, pots, _), (in_use, count) = moment, self._fitted.shape
+        controls, most = self.settings.controls, self.settings.motors.most_drive_ratio or np.inf
+        closed = rows[A + ON, :count]
+        signal = rows[SIGNAL, :count] if self._is_graded else closed
+        sets = zip((self._fitted @ signal).tolist(), self._fitted.sum(axis=1).tolist(), strict=True)
+        levels = [shares(controls.value_system, *own, controls.beta_gain_fraction) for own in sets]
+        ways = [[(up >> r & 1) - (down >> r & 1)] for r in range(in_use)]
+        when_closed, when_open = np.transpose(levels)[..., None] * ways
+        idle, rise = when_open, when_closed - when_open
+        if self._is_graded:
+            rise = np.where(closed, signal, 1.0) * rise
+        if self._decay:
             # Decay is a servo that drives each motor back in proportion to its pot's value.
-            idle = direction * when_open - decay * pots[POSITION, r, a]
-            busy = idle + direction * level * (when_closed - when_open)
-            drives[0, r, a] = min(max(idle, -most), most)
-            drives[1, r, a] = min(max(busy, -most), most)
-    return driven
+            idle = idle - self._decay * pots[POSITION]
+        drives: Floats = np.array(np.broadcast_arrays(idle, idle + rise))
+        return drives.clip(-most, most)

@@ -29,15 +29,14 @@ OFF_QUANTA, ON_QUANTA = A + SINCE, A + COIL
     AXIS_LUX, SUPPLY, EXPONENT, DRIFT, DRIFT_RAD_PER_S, DRIFT_PHASE, BLACK, WHITE, BLUR, GLARE,
     DULLING, HISTORY_TAU, MANUAL, GRADED, SETTLING_S,
     STEP_S, HALF_TRAVEL, STOP, PLAY, PITCH, ASYMMETRY, DEAD_TIME, LAG,
-    VALUE_SYSTEM, BETA_GAIN, DECAY, MOST_DRIVE,
     STEP_VOLTS, SAG, RAIL, LAMP_ON, LAMP_OFF, KNOB_COUNT,
-) = range(33)
+) = range(29)
 # fmt: on
 
 # Pots have arrays of their own: planes x R-units in use x sources. Positions are in nominal steps,
 # and resistances in nominal summing resistors. CURRENT and LOAD are what a wiper gives its bus.
 POSITION, SLACK, CURRENT, LOAD, POT_PLANES = range(5)
-FITTED, SPEED, LINEARITY, TRACK, SUMMING, CONNECTED = range(6)
+SPEED, LINEARITY, TRACK, SUMMING, CONNECTED = range(5)
 
 # The plugboard is an array of whole numbers. Cords are sorted by cell, and those of cell i run from
 # FIRST_CORD[i] to FIRST_CORD[i + 1]. Each adds its QUANTA to its unit's TOTAL, which is scratch.
