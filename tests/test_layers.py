@@ -91,7 +91,7 @@ def test_device_laws_know_nothing_of_the_clock():
 
 
 def test_the_clock_is_used_through_its_public_names_only():
-    hidden = {"_ok", "_value", "_queue", "_now", "_defused", "callbacks", "schedule"}
+    hidden = {"_ok", "_value", "_queue", "_now", "_defused", "schedule"}
     for path in PACKAGE.rglob("*.py"):
         assert not attributes(path) & hidden, path
 

@@ -47,7 +47,12 @@ def headline(summary: Mapping[str, Any]) -> str:
     stops = f"{percent(summary['saturated_fraction'])} of pots at a stop"
     trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
     lost = ", but lost since" if summary["lost"] else ""
-    if trials == 0:
+    # The first release dated a clean pass, and did not test it.
+    is_tested = summary["mistakes_since_learned"] is not None
+    if not is_tested and summary["trials"] and (trials is None or summary["train_accuracy"] < 1):
+        learning = "No clean pass" if trials is None else f"A clean pass from trial {trials:,}"
+        learning += f" in {counted(summary['trials'], 'trial')}"
+    elif trials == 0:
         learning = f"Knew the deck from the start{lost}"
     elif trials is not None:
         learning = (
@@ -65,9 +70,12 @@ def summary_lines(summary: Mapping[str, Any]) -> list[str]:
     lines = [headline(summary), accuracy_in_words(summary) + "."]
     if summary["accuracy"] != summary["train_accuracy"] or not summary["test_cards_seen"]:
         lines[-1] += f" {percent(summary['train_accuracy'])} on the training deck."
-    if summary["learned_at_trial"] is None and summary["train_accuracy"] == 1:
+    mistakes = summary["mistakes_since_learned"]
+    if summary["tested_on_new_deck"]:
+        lines[-1] += " The deck was changed after the last trial."
+    elif mistakes == 0 and summary["learned_at_trial"] is None and summary["train_accuracy"] == 1:
         lines[-1] += " Shown the deck again, it made a mistake."
-    if mistakes := summary["mistakes_since_learned"]:
+    if mistakes:
         lines.append(f"After it had learned, it made {counted(mistakes, 'mistake')} in training.")
     lines.append(
         f"In all: {counted(summary['trials'], 'trial')} in {duration(summary['machine_time_s'])}; "

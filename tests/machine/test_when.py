@@ -1,5 +1,6 @@
 """Waiting on signals. Expected times are closed forms of the parts' laws."""
 
+import functools
 import math
 
 import numpy as np
@@ -8,7 +9,6 @@ import simpy
 
 import mark1
 from machine.workbench import CARDS, build, fired, hold, show, wait
-from mark1.machine import machine as machine_module
 from mark1.signals import KINDS, Signal, part_counts
 
 WHITE = np.full((20, 20), 255, np.uint8)
@@ -173,6 +173,59 @@ def test_with_no_listener_the_circuit_puts_nothing_on_the_clock():
     assert machine.time_s == 1.2
 
 
+@pytest.mark.parametrize("limit_s", [0.25, 0.5, 1.0])
+def test_a_switching_that_ties_with_a_time_limit_is_not_lost(limit_s):
+    machine, heard = build("ideal"), []
+
+    def listen(machine):
+        while True:
+            moves = machine.when("s[0].on")
+            if moves in (yield moves | machine.wait(limit_s)):
+                heard.append(machine.time_s)
+
+    def work(machine):
+        for _ in range(3):
+            yield machine.wait(0.5)
+            yield machine.wait(0.5)
+            machine.insert_card(WHITE, after_ticks=1_000_000)
+            yield machine.wait(2)
+            machine.remove_card()
+
+    machine.add_process(work)
+    machine.add_process(listen)
+    wait(machine, 10)
+    assert heard == [2, 3, 5, 6, 8, 9]
+
+
+def test_events_that_were_given_up_are_forgotten_and_others_kept():
+    machine = build("ideal", effects__end_stops=True)
+    kept = machine.when("r[0].volts", above=1)
+
+    def watchdog(machine):
+        for level in range(50):
+            yield machine.when("r[0].volts", above=1e6 + level) | machine.wait(0.1)
+            machine.insert_card(CARDS[level % 2])
+
+    machine.add_process(watchdog)
+    wait(machine, 6)
+    assert len(machine._listening.banks["r_units"].watches) <= 3
+    hold(machine, 0.2)
+    assert kept.processed
+
+
+def test_a_card_on_its_way_is_not_seen_until_it_is_in():
+    machine, dark = build(), build()
+    machine.insert_card(WHITE, after_ticks=500_000)
+    for each in (machine, dark):
+        wait(each, 0.4)
+    for name in ("operator.phase", "cell[*].*", "s[*].*", "s[*].settled"):
+        assert np.array_equal(machine.read(name), dark.read(name)), name
+    assert machine.picture is None
+    with pytest.raises(mark1.InputError, match="on its way"):
+        machine.insert_card(WHITE)
+    assert until(machine, "cell[0,0].lux") == ("cell[0,0].lux", 500_000)
+
+
 def test_a_wait_that_may_never_end_can_be_given_a_limit():
     machine = build()
     never = machine.when("s[0].on")
@@ -198,23 +251,21 @@ def test_a_bad_wait_is_named(name, levels, words):
 @pytest.mark.parametrize(
     ("seconds", "words"), [(1e-7, "at least the clock's tick"), (0, "for ever")]
 )
-def test_a_loop_that_would_stop_the_clock_is_refused(seconds, words, monkeypatch):
+def test_a_loop_that_would_stop_the_clock_is_refused(seconds, words):
     def spin(machine):
         while True:
             yield machine.wait(seconds)
 
-    monkeypatch.setattr(machine_module, "MOST_AT_AN_INSTANT", 500)
     with pytest.raises(mark1.InputError, match=words):
         mark1.run("e-vs-x", processes=[spin])
 
 
-def test_feedback_with_no_lag_in_it_is_refused(monkeypatch):
+def test_feedback_with_no_lag_in_it_is_refused():
     def interrupter(machine):
         while True:
             yield machine.when("s[0].on")
             machine.change({"lamps.volts": 0 if machine.read("s[0].on") else 115})
 
-    monkeypatch.setattr(machine_module, "MOST_AT_AN_INSTANT", 50)
     machine = build("ideal", effects__lamp_level=True)
     machine.add_process(interrupter)
     wait(machine, 1)
@@ -246,7 +297,7 @@ class TestProcessesInTests:
         assert len(clocks) == 1
 
     def test_one_that_is_part_of_the_circuit_runs_there_too(self, tmp_path):
-        marked = mark1.part_of_circuit(self.dimmer())
+        marked = functools.partial(mark1.part_of_circuit(self.dimmer()))
         keys = dict(self.KEYS)
         result = mark1.run("e-vs-x", overrides=keys, processes=[marked], out=tmp_path / "run")
         assert result.summary["accuracy"] == 1

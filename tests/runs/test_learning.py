@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import mark1
-from mark1.runs import Session, prepare
+from mark1.phrases import headline
+from mark1.runs import Session, prepare, train
 from support import random_cards
 
 QUICK = {"training.curve_cards": 0}
@@ -94,6 +95,44 @@ def test_the_summary_says_when_the_machine_began_trained(tmp_path, keys):
     result = mark1.run("e-vs-x", overrides={"start_from": first.folder} | keys | QUICK)
     assert result.summary["learned_at_trial"] == 0
     assert "Knew the deck from the start" in repr(result)
+
+
+def test_a_deck_that_was_known_just_before_an_event_counts_as_learned(tmp_path):
+    path = with_events(tmp_path, 'at_trial = 520\naction = "zero_pots"')
+    summary = mark1.run(path, overrides={"training.trials": 530}).summary
+    assert (summary["learned_at_trial"], summary["lost"]) == (496, True)
+
+
+def test_a_machine_that_a_repair_cures_is_dated_from_the_repair(tmp_path):
+    broken = with_events(tmp_path, 'at_trial = 2000\naction = "pull_a_units"\nfraction = 0.1')
+    first = mark1.run(broken, out=tmp_path / "first")
+    assert first.summary["lost"]
+    path = with_events(tmp_path, 'at_trial = 2\naction = "repair"')
+    result = mark1.run(path, overrides={"start_from": first.folder, "training.trials": 300})
+    assert result.trials["correct"].all()
+    assert result.summary["learned_at_trial"] == 2
+
+
+def test_a_change_of_deck_moves_the_date_only_if_the_deck_is_new(tmp_path):
+    change = 'action = "change_deck"\ncards = { kind = "letters", positions = "every"'
+    same = mark1.run(with_events(tmp_path, f"at_trial = 800\n{change} }}"))
+    assert same.summary["learned_at_trial"] == 496
+    closing = mark1.run(with_events(tmp_path, f"at_trial = 2000\n{change}, height_cells = 9 }}"))
+    assert closing.summary["train_accuracy"] < 1
+    assert not closing.summary["lost"]
+    assert "The deck was changed after the last trial" in repr(closing)
+
+
+def test_a_date_that_was_never_tested_is_not_taken_on_trust():
+    session = Session(prepare("xor", overrides=QUICK)[0])
+    session.advance(50)
+    snapshot = session.snapshot()
+    snapshot.progress.learned_at = 12, 50_000_000
+    assert train(Session(session.setup, snapshot)).summary["learned_at_trial"] is None
+
+    stored = {"mistakes_since_learned": None, "lost": False, "learned_at_trial": 12, "trials": 50}
+    stored |= {"train_accuracy": 0.5, "saturated_fraction": 0, "learned_at_s": 50.0}
+    assert headline(stored).startswith("A clean pass from trial 12 in 50 trials")
 
 
 def test_weights_that_a_process_dials_in_count_from_the_start():

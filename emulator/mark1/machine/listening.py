@@ -8,7 +8,8 @@ import heapq
 import itertools
 import math
 import numbers
-from collections.abc import Generator, Hashable
+import weakref
+from collections.abc import Callable, Generator, Hashable
 from typing import TYPE_CHECKING, Any
 
 import simpy
@@ -31,19 +32,36 @@ class Listener:
     def __init__(self, machine: "Machine", name: str, levels: Levels | None) -> None:
         kinds, parts, _ = locate(name, machine.settings)
         self.machine, self.heard_at = machine, -1
-        self.event: simpy.Event | None = None
         self.watches = [watch_on(machine, kind, parts, levels) for kind in kinds]
+        self._event: Callable[[], simpy.Event | None] = lambda: None
+        self._held: simpy.Event | None = None
+
+    def ask(self, now: int) -> simpy.Event:
+        """The event for the next part to move. One that has yet to be delivered still stands."""
+        event, env = self._event(), self.machine.env
+        # `env.run(until=event)` delivers an event, and yet leaves it unprocessed.
+        if event is None or (event.processed if env.active_process else event.triggered):
+            event = env.event()
+        self._event, self._held = weakref.ref(event), event
+        self.tell(now)
+        return event
 
     def is_alive(self, now: int) -> bool:
-        return self.event is not None or self.heard_at == now
+        """An event that nothing waits on is let go, and so dies once the user drops it too."""
+        self._held = self._event()
+        if self._held and not self._held.callbacks:
+            self._held = None
+        event = self._event()
+        return self.heard_at == now or (event is not None and not event.triggered)
 
     def tell(self, now: int) -> None:
         """Trigger the event, if a part has moved."""
+        event = self._event()
         for watch in self.watches:
-            if self.event is not None and (part := watch.take(now)) is not None:
-                self.machine.count_instant()
-                self.event.succeed(name_of(watch.kind, part, self.machine.settings))
-                self.event, self.heard_at = None, now
+            if event and not event.triggered and (part := watch.take(now)) is not None:
+                self.machine.count_instant((self, watch.kind, part))
+                event.succeed(name_of(watch.kind, part, self.machine.settings))
+                self.heard_at = now
 
 
 class BankProcess:
@@ -132,9 +150,7 @@ class Listening:
             listener = self._listeners[key] = Listener(machine, name, levels)
             for watch in listener.watches:
                 self.banks.setdefault(bank_name(watch.kind), BankProcess(env)).add(watch, listener)
-        event = listener.event = listener.event or env.event()
-        listener.tell(now)
-        return event
+        return listener.ask(now)
 
     def plan_again(self) -> None:
         for bank in self.banks.values():

@@ -3,7 +3,8 @@
 import copy
 import functools
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections import Counter
+from collections.abc import Callable, Generator, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -27,8 +28,7 @@ from mark1.settings import Settings, check_live
 
 Process = Generator[simpy.Event, Any, None]
 P = TypeVar("P", bound=Callable[["Machine"], Process])
-# More wakings than this at one tick are a loop that would never let the clock go on.
-MOST_AT_AN_INSTANT = 300_000
+MOST_AT_AN_INSTANT = 1000
 
 
 if TYPE_CHECKING:
@@ -43,7 +43,10 @@ else:
 
 
 def part_of_circuit(process: P) -> P:
-    """Mark a process that belongs to the machine, so that it also runs while cards are tested."""
+    """Mark a process that belongs to the machine, so that it also runs while cards are tested.
+
+    Each test starts it afresh, on a copy of the machine as it then stands.
+    """
     vars(process)["part_of_circuit"] = True
     return process
 
@@ -58,7 +61,7 @@ class Machine:
     env: Clock
     observers: list[Callable[[Solution], None]]
     _listening: Listening | None
-    _instant: tuple[int, int]
+    _instant: tuple[int, Counter[Hashable]]
 
     def __init__(
         self,
@@ -232,7 +235,8 @@ class Machine:
                 "Give a generator function, with `yield machine.wait(seconds)`."
             )
         self.env.process(steps)
-        if getattr(process, "part_of_circuit", False):
+        inner = process.func if isinstance(process, functools.partial) else process
+        if hasattr(process, "part_of_circuit") or hasattr(inner, "part_of_circuit"):
             self.own_processes = [*self.own_processes, process]
 
     def wait(self, seconds: float) -> simpy.Event:
@@ -243,14 +247,15 @@ class Machine:
                 "of 1e-6 s. To catch a switching, wait for machine.when(signal)."
             )
         if not seconds:
-            self.count_instant()
+            self.count_instant(self.env.active_process)
         return self.env.timeout(ticks(seconds))
 
-    def count_instant(self) -> None:
-        """Note a waking that took no time."""
-        tick, count = self._instant
-        self._instant = self.now, count * (tick == self.now) + 1
-        if self._instant[1] > MOST_AT_AN_INSTANT:
+    def count_instant(self, cause: Hashable) -> None:
+        """Note a waking. One cause that keeps coming at one tick would never let time pass."""
+        if self._instant[0] != self.now:
+            self._instant = self.now, Counter()
+        self._instant[1][cause] += 1
+        if self._instant[1][cause] > MOST_AT_AN_INSTANT:
             raise InputError(
                 f"processes: a loop keeps the clock at {self.time_s:g} s, and would for ever. "
                 "Let it wait for a time that is not 0."
@@ -335,7 +340,7 @@ class Machine:
         return has_swung
 
     def _start(self, stretch: Stretch, past: Past) -> None:
-        self._stretch, self._past, self._instant = stretch, past, (0, 0)
+        self._stretch, self._past, self._instant = stretch, past, (0, Counter())
         self._listening, self.observers = None, []
 
 

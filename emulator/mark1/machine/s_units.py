@@ -89,7 +89,7 @@ class SUnits(RelayBank):
         return Curves(times, self.graded(carriers)[:, parts])
 
     def settled(self, solution: "Solution") -> Floats:
-        return self._divider(solution.end_rows[STEADY, : self.count])
+        return self._divider(solution.end_rows[STEADY, : self.count] * solution.is_lit)
 
     def settled_course(self, solution: "Solution", parts: Indices) -> Steps:
         dark = self._divider(np.zeros(len(parts)), parts)

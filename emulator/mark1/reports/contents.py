@@ -25,6 +25,7 @@ from mark1.studies.table import Table, label
 def run_page(run: Outcome, findings: list[str], folder: RunFolder, figure: Figure) -> str:
     setup, summary = run.setup, run.summary
     learned = summary["learned_at_trial"]
+    to_learn = "trials to learn" + ", but lost since" * summary["lost"]
     return page_html(
         kind="Run",
         name=setup.name,
@@ -32,7 +33,7 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder, figure: Figur
         description=setup.description,
         tiles=[
             (percent(summary["accuracy"]), f"right on {counted(summary['test_cards'], 'card')}"),
-            ("not", "learned") if learned is None else (f"{learned:,}", "trials to learn"),
+            ("not", "learned") if learned is None else (f"{learned:,}", to_learn),
             (duration(summary["machine_time_s"]), "of machine time"),
             (percent(summary["saturated_fraction"]), "of pots at a stop"),
         ],

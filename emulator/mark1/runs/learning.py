@@ -1,7 +1,7 @@
 """When a machine has learned its deck: once, with the motors off, it gets every card right.
 
-That is tested on a copy: as training starts, after each clean pass, and as training ends. A clean
-pass is a run of right answers that takes in every card.
+That is tested on a copy: as training starts and ends, around events, and after each clean pass. A
+clean pass is a run of right answers that takes in every card.
 """
 
 import math
@@ -58,21 +58,26 @@ class Learning:
         return False
 
     def test(self, deck: Deck, labels: Indices) -> bool:
-        """Whether the machine knows `deck` now. The first time that it does, it has learned.
+        """Whether the machine knows `deck` now. The first time that it does, it has learned."""
+        date = self.date(deck, labels)
+        if date and self.progress.learned_at is None:
+            self.progress.learned_at, self.progress.is_tested = date, True
+        return date is not None
 
-        The date is that of the last mistake, if the pots would have passed as that left them.
+    def date(self, deck: Deck, labels: Indices) -> tuple[int, int] | None:
+        """If the machine knows `deck` now, the trial and the tick since which it has.
+
+        That is the last mistake, if the pots would have passed as that left them.
         """
         machine, progress = self.machine, self.progress
         if not self._passes(machine.copy(), deck, labels):
-            return False
-        if progress.learned_at is None:
-            bench, then = machine.copy(), self._pots_then()
-            has_moved = not np.array_equal(then[_POTS[0]], machine.state()[_POTS[0]])
-            if has_moved:
-                bench.alter({name: then[name] for name in _POTS})
-            knew = not has_moved or self._passes(bench, deck, labels)
-            progress.learned_at = progress.clean_since if knew else (progress.trial, machine.now)
-        return True
+            return None
+        bench, then = machine.copy(), self._pots_then()
+        if not np.array_equal(then[_POTS[0]], machine.state()[_POTS[0]]):
+            bench.alter({name: then[name] for name in _POTS})
+            if not self._passes(bench, deck, labels):
+                return progress.trial, machine.now
+        return progress.clean_since
 
     def _passes(self, bench: Machine, deck: Deck, labels: Indices) -> bool:
         has_teacher = bench.settings.training.rule != "spontaneous"

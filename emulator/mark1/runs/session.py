@@ -9,6 +9,7 @@ import numpy as np
 import simpy
 
 from mark1.arrays import Floats, Records, as_picture
+from mark1.cards import Deck
 from mark1.clock import ticks
 from mark1.devices.compiling import Laws
 from mark1.errors import InputError
@@ -55,6 +56,10 @@ class Session:
             elif index not in done:
                 self.machine.env.process(self._on_the_clock(index, ticks(event.at_s)))
         self._event_trials = sorted(self._events_before)
+        is_doubted = judges and progress.learned_at and not progress.is_tested
+        if is_doubted and not self._learning.date(self.decks.training, self._label_numbers()):
+            progress.learned_at = None
+            self._learning.start_again()
 
     @property
     def trial(self) -> int:
@@ -191,13 +196,19 @@ class Session:
         self._happen(index)
 
     def _happen(self, index: int) -> None:
-        progress, deck = self.progress, self.progress.deck
-        was_clean = len(progress.clean) == len(self.decks.training)
+        progress, learning, deck = self.progress, self._learning, self.decks.training
+        is_open, labels = self.judges and progress.learned_at is None, self._label_numbers()
+        was_clean = len(progress.clean) == len(deck)
+        known_since = learning.date(deck, labels) if is_open else None
         happen(self.setup, index, self.machine, progress)
-        # A pass that was complete says nothing of the machine after the event.
-        if was_clean or progress.deck != deck:
-            self._learning.start_again()
-        if progress.deck != deck and self.trial < self.last_trial:
+        is_new = not _are_alike(deck, self.decks.training)
+        knows = is_open and not is_new and learning.date(deck, labels) is not None
+        if known_since and not knows:
+            progress.learned_at, progress.is_tested = known_since, True
+        # The answers so far say nothing of a machine that the event has mended, or of a new deck.
+        if was_clean or is_new or (knows and not known_since):
+            learning.start_again()
+        if is_new and self.trial < self.last_trial:
             # A deck that is to be trained on has yet to be learned.
             progress.learned_at = None
 
@@ -234,6 +245,11 @@ def build_machine(
     settings = setup.settings.changed(progress.changes) if progress.changes else setup.settings
     build = setup.plugboard, setup.parts_seed, setup.coding.in_use
     return Machine(settings, *build, laws, state, progress.now)
+
+
+def _are_alike(first: Deck, second: Deck) -> bool:
+    pairs = (first.images, second.images), (first.labels, second.labels)
+    return first is second or all(np.array_equal(*pair) for pair in pairs)
 
 
 def _check_numbers(machine: Machine, volts: Floats) -> None:

@@ -79,7 +79,7 @@ def summarise(
     """The final figures. `seen` is what `pictures_seen` gives."""
     setup, progress, (on_training, on_test) = session.setup, session.progress, results
     learned, scored = progress.learned_at, session.decks.test or session.decks.training
-    is_learned_deck = not len(trials) or trials["deck"][-1] == progress.deck
+    is_learned_deck = not len(trials) or bool(trials["deck"][-1] == progress.deck)
     has_teacher = session.machine.settings.training.rule != "spontaneous"
     since = trials["correct"][learned[0] :] if learned and has_teacher else np.zeros(0, bool)
     return {
@@ -96,6 +96,7 @@ def summarise(
         "learned_at_s": learned and learned[1] / TICKS_PER_S,
         "mistakes_since_learned": int((~since).sum()),
         "lost": bool(learned and is_learned_deck and not on_training["correct"].all()),
+        "tested_on_new_deck": not is_learned_deck,
         "machine_time_s": session.machine.time_s,
         "motor_time_s": progress.key_ticks / TICKS_PER_S,
         "saturated_fraction": saturated_fraction(session.machine),

@@ -146,9 +146,9 @@ class RunFolder:
         with intact(file):
             summary: dict[str, Any] = json.loads(read_text(file, MAX_JSON_BYTES))
             layout.Summary.model_validate(summary)
-        # Format 1 did not say whether the deck was still known at the end.
-        is_lost = summary["learned_at_trial"] is not None and summary["train_accuracy"] < 1
-        return {"mistakes_since_learned": None, "lost": is_lost} | summary
+        # A summary from before learning was tested has no count of mistakes, and claims no loss.
+        untested = {"mistakes_since_learned": None, "lost": False, "tested_on_new_deck": False}
+        return untested | summary
 
     def final(self) -> Snapshot:
         """The machine as it was tested."""

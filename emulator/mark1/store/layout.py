@@ -42,6 +42,7 @@ class Summary(Schema, extra="ignore"):
     learned_at_s: float | None
     mistakes_since_learned: _Count | None = None
     lost: bool = False
+    tested_on_new_deck: bool = False
     machine_time_s: float
     motor_time_s: float
     saturated_fraction: _Share

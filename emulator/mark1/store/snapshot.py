@@ -24,6 +24,8 @@ class Progress:
     # With no teacher: the lamps that those cards got, by the number of their label.
     naming: dict[int, int] = field(default_factory=dict)
     learned_at: tuple[int, int] | None = None
+    # Format 1 dated learning by a clean pass alone.
+    is_tested: bool = False
 
 
 def keeps_naming(naming: dict[int, int], label: int, lamps: int) -> bool:
