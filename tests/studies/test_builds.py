@@ -76,7 +76,7 @@ def test_a_runs_own_laws_are_not_dropped(tmp_path):
 
     mark1.run("e-vs-x", overrides=SHORT, laws={"taper_error": bent}, out=tmp_path)
     for model in (None, "mark1"):
-        with pytest.raises(mark1.InputError, match="laws of your own"):
+        with pytest.raises(mark1.InputError, match="your own laws"):
             mark1.run("e-vs-x", model=model, overrides={"start_from": tmp_path})
     assert prepare("e-vs-x", overrides={"start_from": tmp_path}, brings=["laws"])[0].start
 

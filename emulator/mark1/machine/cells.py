@@ -131,14 +131,11 @@ def advance_cells(
         end[HISTORY, cell] = history + adapted * ((light if light < 1 else 1.0) - history)
     early_s = lit_s - knobs[at.SETTLING_S]
     for cell in range(count if lit else 0):
-        level = first = end[AT_LIGHT, cell]
+        end[EARLY, cell] = first = end[AT_LIGHT, cell]
         steady, rise, fall = end[STEADY, cell], parts[RISE_TAU, cell], parts[FALL_TAU, cell]
         if early_s >= 0:
-            level = lit_carriers(first, steady, early_s, rise, fall)
-        end[EARLY, cell] = level
-        if level != steady:
-            level = lit_carriers(first, steady, lit_s, rise, fall)
-        end[CARRIERS, cell] = level
+            end[EARLY, cell] = lit_carriers(first, steady, early_s, rise, fall)
+        end[CARRIERS, cell] = lit_carriers(first, steady, lit_s, rise, fall)
 
 
 def sample(
