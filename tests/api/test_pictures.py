@@ -10,7 +10,7 @@ from PIL import Image
 import mark1
 from mark1.cards import write_deck
 from mark1.runs import build_machine, prepare
-from mark1.studies.seeing import retina_signals
+from mark1.studies.readings import retina_signals
 
 QUICK = {"training.curve_cards": 0}
 

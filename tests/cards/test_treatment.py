@@ -12,7 +12,7 @@ import mark1
 from cards.drawings import folder_of
 from mark1.cards import Treatment, build_deck, build_decks, picture_from_bytes, read_pictures
 from mark1.runs import prepare
-from mark1.studies.seeing import retina_signals
+from mark1.studies.readings import retina_signals
 
 LETTERS = build_deck({"kind": "letters", "letters": "FL", "shift_cells": 2, "count": 6})
 LETTERS = LETTERS.take(np.argsort(LETTERS.labels, kind="stable"))

@@ -19,8 +19,8 @@ from mark1.machine.cord_list import cord_rows, write_cord_list
 from mark1.runs import Outcome, build_machine, prepare
 from mark1.settings import Name
 from mark1.store import RunFolder
-from mark1.studies.classifying import Answers, last_deck, show_pictures
-from mark1.studies.seeing import retina_signals
+from mark1.studies.classify import Answers, last_deck, show_pictures
+from mark1.studies.readings import retina_signals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

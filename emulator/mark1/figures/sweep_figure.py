@@ -1,6 +1,5 @@
 """A sweep as lines or as a heat map, with a panel for each value of any further keys."""
 
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from mark1.arrays import Floats
 from mark1.figures.style import ALERT, SERIES, Sheet, styled
 from mark1.phrases import percent
 from mark1.settings import DESCRIPTIONS
-from mark1.studies.measures import MEASURES, Measure, value_of
+from mark1.studies.measures import MEASURES, Measure, values_of
 from mark1.studies.sweep import check_view
 from mark1.studies.sweep_result import Sweep
 from mark1.studies.table import is_number, label
@@ -29,9 +28,11 @@ MOST_NUMBERED_CELLS = 150
 
 
 class Panel(NamedTuple):
-    """Arrays are first key x second key, and a third axis has the seeds, or a mean and its ends."""
+    """Arrays are `across` x `up`, and a third axis has the seeds, or a mean and its ends."""
 
     title: str
+    across: list[Any]
+    up: list[Any]
     samples: Floats
     estimates: Floats
     passes: NDArray[np.bool_]
@@ -41,7 +42,7 @@ class Panel(NamedTuple):
 def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
     check_view(measure, plot, len(sweep.keys))
     panels, hidden = _panels(sweep, measure)
-    is_heat = plot == "heat" or (plot == "auto" and panels[0].samples.shape[1] > MOST_LINES_UNASKED)
+    is_heat = plot == "heat" or (plot == "auto" and len(panels[0].up) > MOST_LINES_UNASKED)
     columns = min(len(panels), 2 if is_heat or len(panels) == 4 else 3)
     rows = math.ceil(len(panels) / columns)
     figure = Sheet(figsize=(9, 5.4) if len(panels) == 1 else (12, 1 + 3.6 * rows))
@@ -62,9 +63,9 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
         for axes, panel in zip(grid.flat, panels, strict=False):
             _lines(axes, sweep, panel, shown)
         note = "Mean and 95% interval; a dot for each seed" if sweep.design.seed_count > 1 else ""
-        if len(sweep.keys) > 1 and len(sweep.values[sweep.keys[1]]) <= 2 * MOST_TICKS:
-            handles = grid[0, 0].get_lines()[: len(sweep.values[sweep.keys[1]])]
-            names = [label(value) for value in sweep.values[sweep.keys[1]]]
+        if len(sweep.keys) > 1 and len(panels[0].up) <= 2 * MOST_TICKS:
+            names = [*map(label, panels[0].up)]
+            handles = grid[0, 0].get_lines()[: len(names)]
             figure.legend(handles, names, title=sweep.keys[1], loc="outside right center")
         if shown.is_share:
             bottom, top = grid[0, 0].get_ylim()
@@ -73,6 +74,8 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
     for axes in grid[:, 0]:
         axes.set_ylabel(_axis_title(sweep, 1) if is_heat else shown.title)
     notes = [note, "a run that never learned counts with all its training" * bool(shown.at_least)]
+    has_lost = measure.startswith("learned") and sweep.runs["lost"].any()
+    notes.append("some runs lost the deck again" * bool(has_lost))
     notes.append("every seed has the same parts" * sweep.is_one_build)
     notes.append(f"{hidden:,} more panels are left out" * bool(hidden))
     figure.suptitle(f"{sweep.title}\n{'; '.join(filter(None, notes))}", size=11, wrap=True)
@@ -80,31 +83,29 @@ def sweep_figure(sweep: Sweep, measure: str, plot: str) -> Figure:
 
 
 def _panels(sweep: Sweep, measure: str) -> tuple[list[Panel], int]:
-    sizes = [*map(len, sweep.values.values()), 1]
-    samples = np.reshape(
-        [value_of(measure, run) for run in sweep.runs], (*sizes[:2], -1, sweep.design.seed_count)
+    across, up, *_ = *sweep.values.values(), [None]
+    points = np.arange(len(sweep.points)).reshape(len(across), len(up), -1)
+    points = points[np.ix_(_order(across), _order(up))]
+    across, up = ([values[i] for i in _order(values)] for values in (across, up))
+    arrays = (
+        np.array([values_of(measure, runs) for runs in sweep.runs_by_point]),
+        np.array([sweep.estimate(measure, runs) for runs in sweep.runs_by_point]),
+        sweep.points["meets_goal"],
     )
-    found = [sweep.estimate(measure, runs) for runs in sweep.runs_by_point()]
-    estimates = np.reshape(found, (*sizes[:2], -1, 3))
-    passes = np.reshape(sweep.points["meets_goal"], (*sizes[:2], -1))
-    further = itertools.product(
-        *([f"{key} = {label(value)}" for value in sweep.values[key]] for key in sweep.keys[2:])
-    )
-    panels = [
-        Panel("\n".join(names), samples[:, :, index], estimates[:, :, index], passes[:, :, index])
-        for index, names in enumerate(itertools.islice(further, MOST_PANELS))
-    ]
-    return panels, samples.shape[2] - len(panels)
+    panels = []
+    for chosen in np.moveaxis(points, 2, 0)[:MOST_PANELS]:
+        first = sweep.points[int(chosen[0, 0])]
+        title = "\n".join(f"{key} = {label(first[key])}" for key in sweep.keys[2:])
+        panels.append(Panel(title, across, up, *(array[chosen] for array in arrays)))
+    return panels, points.shape[2] - len(panels)
 
 
 def _lines(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure) -> None:
-    values, count = sweep.values[sweep.keys[0]], panel.samples.shape[1]
-    is_scale, order = all(map(is_number, values)), _order(values)
-    x = np.array(values, float)[order] if is_scale else np.arange(len(values), dtype=float)
+    count, is_scale = len(panel.up), all(map(is_number, panel.across))
+    x = np.array(panel.across if is_scale else range(len(panel.across)), float)
     for index in range(count):
         colour: Any = SERIES[index] if count <= 6 else colormaps["viridis"](index / count)
-        samples = panel.samples[order, index]
-        mean, low, high = panel.estimates[order, index].T
+        samples, (mean, low, high) = panel.samples[:, index], panel.estimates[:, index].T
         places = x if is_scale else x + 0.4 * ((index + 0.5) / count - 0.5)
         axes.plot(places, mean, "o-" if is_scale else "o", color=colour, markersize=5)
         if samples.shape[1] > 1:
@@ -121,7 +122,7 @@ def _lines(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure) -> None:
     if not is_scale:
         axes.set_xlim(-0.5, len(x) - 0.5)
     if is_log or not is_scale:
-        _ticks(axes.set_xticks, x, [values[index] for index in order])
+        _ticks(axes.set_xticks, x, panel.across)
     if sweep.keys[0] == "pots.travel_s":
         _steps_axis(axes, sweep, x if is_log else None)
     axes.set(title=panel.title, xlabel=_axis_title(sweep, 0))
@@ -141,9 +142,7 @@ def _steps_axis(axes: Axes, sweep: Sweep, ticks: Floats | None) -> None:
 
 
 def _heat_map(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure, scale: Normalize) -> Any:
-    across, up = (sweep.values[key] for key in sweep.keys[:2])
-    chosen = np.ix_(_order(across), _order(up))
-    means, passes = panel.samples.mean(axis=2)[chosen].T, panel.passes[chosen].T
+    means, passes = panel.samples.mean(axis=2).T, panel.passes.T
     image = axes.imshow(means, cmap="Blues", norm=scale, origin="lower", aspect="auto")
     if means.size <= MOST_NUMBERED_CELLS:
         for (row, column), mean in np.ndenumerate(means):
@@ -156,9 +155,9 @@ def _heat_map(axes: Axes, sweep: Sweep, panel: Panel, measure: Measure, scale: N
     axes.vlines(columns - 0.5, rows - 0.5, rows + 0.5, capstyle="projecting", **outline)
     rows, columns = np.nonzero(edged[1:, 1:-1] != edged[:-1, 1:-1])
     axes.hlines(rows - 0.5, columns - 0.5, columns + 0.5, capstyle="projecting", **outline)
-    for set_ticks, values in ((axes.set_xticks, across), (axes.set_yticks, up)):
-        _ticks(set_ticks, np.arange(len(values), dtype=float), [values[i] for i in _order(values)])
-    axes.set(xlim=(-0.5, len(across) - 0.5), ylim=(-0.5, len(up) - 0.5))
+    _ticks(axes.set_xticks, np.arange(len(panel.across)), panel.across)
+    _ticks(axes.set_yticks, np.arange(len(panel.up)), panel.up)
+    axes.set(xlim=(-0.5, len(panel.across) - 0.5), ylim=(-0.5, len(panel.up) - 0.5))
     axes.set(title=panel.title, xlabel=_axis_title(sweep, 0))
     return image
 
@@ -180,7 +179,7 @@ def _is_geometric(x: Floats) -> bool:
     return bool(np.diff(np.log(x)).max() / np.log(x[-1] / x[0]) < np.diff(x).max() / np.ptp(x))
 
 
-def _ticks(set_ticks: Callable[..., Any], places: Floats, values: list[Any]) -> None:
+def _ticks(set_ticks: Callable[..., Any], places: NDArray[Any], values: list[Any]) -> None:
     every = math.ceil(len(values) / MOST_TICKS)
     texts = [f"{value:.5g}" if isinstance(value, float) else label(value) for value in values]
     set_ticks(

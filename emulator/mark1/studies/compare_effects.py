@@ -1,12 +1,11 @@
 """Which imperfection does the damage: each alone on the ideal twin, and each taken away."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 
 from mark1.settings import EFFECTS
 from mark1.store import Setup
-from mark1.studies.intervals import paired
-from mark1.studies.measures import listed, points_text
+from mark1.studies.intervals import differences, paired
+from mark1.studies.measures import listed, points_text, values_of
 from mark1.studies.study import Section
 from mark1.studies.table import Row, Table
 
@@ -65,7 +64,7 @@ def weigh(name: str, runs: Mapping[str, Sequence[Row]], effect_count: int, taugh
     judged = [*LOSSES][: 4 if taught else 2]
     losses = {}
     for column, (figure, more, less) in LOSSES.items():
-        gaps = [a[figure] - b[figure] for a, b in zip(runs[more], runs[less], strict=True)]
+        gaps = differences(values_of(figure, runs[more]), values_of(figure, runs[less]))
         losses[column] = paired(gaps, (-1, 1), max(effect_count, 1) * len(judged))
     harms = [column for column in judged if losses[column].low > 0]
     helps = any(losses[column].high < 0 for column in judged)
@@ -84,16 +83,17 @@ def weigh(name: str, runs: Mapping[str, Sequence[Row]], effect_count: int, taugh
     }
 
 
-def ranked(rows: Sequence[Row]) -> Table:
+def rank(row: Row) -> tuple[bool, float]:
     """Those that harm come first. Then `damage` decides: the largest of an effect's losses."""
-    return Table(sorted(rows, key=_size, reverse=True))
+    return not row["verdict"].startswith("harms"), -row["damage"]
 
 
 def culprits(effects: Table | None) -> list[list[Row]]:
     """The effects that harm, worst first. Those that tie, or harm only together, form a group."""
     groups: dict[object, list[Row]] = {}
-    for row in itertools.takewhile(lambda row: _size(row)[0], effects or ()):
-        groups.setdefault(row["verdict"] == "harms together" or _size(row), []).append(row)
+    for row in effects or ():
+        if row["verdict"].startswith("harms"):
+            groups.setdefault(row["verdict"] == "harms together" or rank(row), []).append(row)
     return [*groups.values()]
 
 
@@ -109,7 +109,7 @@ def sections(effects: Table | None, taught: bool) -> list[Section]:
     columns = [*zip(_HEADINGS, LOSSES, strict=True)][: 4 if taught else 2]
     shown = Table(
         {"Effect": row["name"]}
-        | {title: points_text(row[key]) + " *"[_is_clear(row, key)] for title, key in columns}
+        | {title: _starred(row, key) for title, key in columns}
         | {"Verdict": row["verdict"]}
         for row in standing_out(effects)
     )
@@ -150,9 +150,6 @@ def findings(effects: Table, taught: bool, is_model_worse: bool) -> list[str]:
     ]
 
 
-def _is_clear(row: Row, column: str) -> bool:
-    return not row[f"{column}_low"] <= 0 <= row[f"{column}_high"]
-
-
-def _size(row: Row) -> tuple[bool, float]:
-    return row["verdict"].startswith("harms"), row["damage"]
+def _starred(row: Row, column: str) -> str:
+    is_noise = row[f"{column}_low"] <= 0 <= row[f"{column}_high"]
+    return points_text(row[column]) + (" " if is_noise else "*")

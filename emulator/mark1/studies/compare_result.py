@@ -9,11 +9,11 @@ import numpy as np
 from mark1.errors import brief
 from mark1.phrases import counted
 from mark1.shell import command
-from mark1.studies import compare_effects
+from mark1.studies import compare_effects, measures
 from mark1.studies.compare import SIDES, Pairs
 from mark1.studies.folder import StudyFolder
-from mark1.studies.intervals import ANY, paired, paired_shares, share
-from mark1.studies.measures import FIGURES, MEASURES, is_taught, points_text, share_text, value_of
+from mark1.studies.intervals import ANY, differences, paired, paired_shares, share
+from mark1.studies.measures import FIGURES, MEASURES, mean_of, points_text, share_text, values_of
 from mark1.studies.study import Section, Study
 from mark1.studies.table import Row, Table
 
@@ -34,8 +34,8 @@ class Comparison(Study):
         self.title = f"{design.name}: {self.model} against {self._other}, paired on {self._seeds}"
         results = {task: _compact(result) for task, result in store.results(self._release)}
         pairs = [results[f"{seed} pair"] for seed in design.seeds]
-        self._sides = [[pair["runs"][side] for pair in pairs] for side in (0, 1)]
-        self.samples = self._samples(*self._sides)
+        self._sides = {side: [pair["runs"][i] for pair in pairs] for i, side in enumerate(SIDES)}
+        self.samples = self._samples(*self._sides.values())
         self._same_cords = all(pair["same_cords"] for pair in pairs)
         self.curves = {name: [pair["curves"][i] for pair in pairs] for i, name in enumerate(SIDES)}
         self.weights: dict[str, Any] = pairs[0]["weights"]
@@ -48,9 +48,9 @@ class Comparison(Study):
         # The first seed whose machines answer differently, and the first trial that shows it.
         self.parting = next((row for row in self.partings if row["trial"] is not None), None)
         self.differences = Table(map(self._difference_row, MEASURES))
-        self.effects = None if design.effects is None else self._ranked(results)
-        for side, runs in zip(SIDES, self._sides, strict=True):
-            means = {name: _mean(name, runs) for name in (*FIGURES, "wall_time_s")}
+        self.effects = None if design.effects is None else self._ranked(design.effects, results)
+        for side, runs in self._sides.items():
+            means = {name: mean_of(name, runs) for name in (*FIGURES, "wall_time_s")}
             self.summary[side] = means | {"never_learned": sum(not run["learned"] for run in runs)}
         self.summary |= {
             "models": dict(zip(SIDES, design.models, strict=True)),
@@ -76,7 +76,9 @@ class Comparison(Study):
     def sections(self) -> list[Section]:
         taught, note = self.design.has_teacher, "Differences in shares are in percentage points."
         note += f" {self._learning_note(self.runs['learned'].all())}" * taught
-        rows = (row for row in self.differences if taught or not is_taught(row["measure"]))
+        hidden = [name for name in MEASURES if measures.is_taught(name) and not taught]
+        hidden += ["lost"] * (not self.runs["lost"].any())
+        rows = (row for row in self.differences if row["measure"] not in hidden)
         gaps = Section("Paired differences", Table(map(self._in_words, rows)), note)
         return [gaps, *compare_effects.sections(self.effects, taught)]
 
@@ -111,13 +113,14 @@ class Comparison(Study):
 
     def _learning(self) -> str:
         def count(runs: list[Row]) -> str:
-            _, low, high = share([run["learned"] for run in runs[: self.samples]])
+            _, low, high = share(values_of("learned", runs[: self.samples]))
             interval = f" (95% interval {low:.0%} to {high:.0%})" * (self.samples > 1)
-            return f"{sum(run['learned'] for run in runs):,}{interval}"
+            learned, lost = (sum(run[name] for run in runs) for name in measures.SHARES_OF_RUNS)
+            return f"{learned:,}{interval}" + f", but lost it again on {lost:,}" * (lost > 0)
 
-        ideal, analog = map(count, self._sides)
+        ideal, analog = map(count, self._sides.values())
         seeds, other, model = counted(self.design.seed_count, "seed"), self._other, self.model
-        return f"Of {seeds}, {model} learned the deck on {analog} and {other} on {ideal}."
+        return f"Of {seeds}, {model} learned the deck on {analog}; {other} learned it on {ideal}."
 
     def _parting_in_words(self) -> str:
         if not (parting := self.parting):
@@ -133,22 +136,20 @@ class Comparison(Study):
         )
 
     def _gaps(self, name: str) -> list[float]:
-        pairs = [*zip(*self._sides, strict=True)][: self.samples]
-        return [value_of(name, analog) - value_of(name, ideal) for ideal, analog in pairs]
+        ideal, analog = (values_of(name, runs[: self.samples]) for runs in self._sides.values())
+        return differences(analog, ideal)
 
     def _difference_row(self, name: str) -> Row:
         gaps, bounds = self._gaps(name), (-1.0, 1.0) if MEASURES[name].is_share else ANY
-        found = paired_shares(gaps) if name == "learned" and gaps[1:] else paired(gaps, bounds)
-        means = {side: _mean(name, runs) for side, runs in zip(SIDES, self._sides, strict=True)}
+        is_counted = name in measures.SHARES_OF_RUNS and self.samples > 1
+        found = paired_shares(gaps) if is_counted else paired(gaps, bounds)
+        means = {side: mean_of(name, runs) for side, runs in self._sides.items()}
         return {"measure": name, **means, **found.as_dict(), "within_noise": found.is_within_noise}
 
     def _in_words(self, row: Row) -> Row:
-        measure = MEASURES[row["measure"]]
-        cut = [sum(run[row["measure"]] is None for run in runs) for runs in self._sides]
-        ideal, analog = (
-            "≥ " * bool(count) + measure.text(row[side])
-            for side, count in zip(SIDES, cut, strict=True)
-        )
+        name = row["measure"]
+        measure = MEASURES[name]
+        cut = [sum(run[name] is None for run in runs) for runs in self._sides.values()]
         gap, interval = measure.signed(row["mean"]), ""
         verdict = "higher" if row["mean"] > 0 else "lower"
         if row["within_noise"]:
@@ -161,36 +162,35 @@ class Comparison(Study):
             gap, verdict = "", "neither learned"
         elif self.samples == 1:
             verdict = "one pair cannot tell"
-        elif row["measure"] != "learned" and len({*self._gaps(row["measure"])}) == 1:
+        elif name not in measures.SHARES_OF_RUNS and len({*self._gaps(name)}) == 1:
             interval, verdict = "all alike", verdict if row["mean"] else "the same"
         else:
             interval = f"{measure.signed(row['low'])} to {measure.signed(row['high'])}"
         # A trailing space keeps a model's name from colliding with another heading.
-        sides = {f"{name} ": text for name, text in zip(self.names, (ideal, analog), strict=True)}
+        sides = {
+            f"{title} ": "≥ " * bool(count) + measure.text(row[side])
+            for title, side, count in zip(self.names, SIDES, cut, strict=True)
+        }
         rest = {"Difference": gap, "95% interval": interval, "Verdict": verdict}
         return {"Measure": measure.title, **sides, **rest}
 
-    def _ranked(self, results: dict[str, Row]) -> Table:
+    def _ranked(self, acting: tuple[str, ...], results: dict[str, Row]) -> Table:
         design, rows = self.design, []
-        acting, seeds = design.effects or (), design.seeds[: self.samples]
+        runs = {side: own[: self.samples] for side, own in self._sides.items()}
         for name in acting + design.idle:
-            runs = {side: own[: self.samples] for side, own in zip(SIDES, self._sides, strict=True)}
             for way, side in zip(compare_effects.WAYS, SIDES, strict=True):
-                tasks = (f"{seed} {way} {name}" for seed in seeds)
+                tasks = (f"{seed} {way} {name}" for seed in design.seeds[: self.samples])
                 runs[way] = [results[task] for task in tasks] if name in acting else runs[side]
             rows.append(compare_effects.weigh(name, runs, len(acting), design.has_teacher))
-        return compare_effects.ranked(rows)
+        return Table(sorted(rows, key=compare_effects.rank))
 
 
 def _compact(result: Row) -> Row:
     """A journal's result, in little memory: a study may have 100,000."""
-    if "curves" in result:
-        return result | {"curves": [*map(np.array, result["curves"])]}
-    return {name: result[name] for name in ("accuracy", "mistake_rate")}
-
-
-def _mean(name: str, runs: list[dict[str, Any]]) -> float:
-    return statistics.mean(value_of(name, run) for run in runs)
+    if "curves" not in result:
+        return {name: result[name] for name in ("accuracy", "mistake_rate")}
+    runs = [run | measures.stored_figures(run) for run in result["runs"]]
+    return result | {"runs": runs, "curves": [*map(np.array, result["curves"])]}
 
 
 def _parting_row(seed: int, pair: Row) -> Row:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mark1.cards import Deck
+from mark1.arrays import Indices
 from mark1.runs import build_machine
 from mark1.runs.training import Report
 from mark1.settings import EFFECTS
@@ -16,15 +15,13 @@ from mark1.store import Setup
 from mark1.streams import stream
 from mark1.studies.diagnose_result import Attempt, Diagnosis, Unit
 from mark1.studies.measures import measure_run
-from mark1.studies.seeing import pot_signals
+from mark1.studies.readings import pot_signals
 from mark1.studies.separation import separation
 
 # Larger decks are sampled, and the diagnosis says so.
 MOST_SIGNALS = 32_000_000
 # A longer run adds at most this many trials x A-units: about 100,000 trials of the Mark I.
 MOST_EXTRA_WORK = 50_000_000
-# A machine that has learned may still slip on a card in its last test, but has no less right.
-STILL_LEARNED = 0.99
 
 TEXTBOOK = {
     "training.rule": "corrective",
@@ -44,34 +41,25 @@ SUSPECTS = {
 }
 
 
-class _Remedy(NamedTuple):
-    """`cause` is the diagnosis if this cures the machine."""
-
-    cause: str
-    change: str
-    setup: Setup
-
-
 def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
     report = report or (lambda share: None)
-    attempts = [_attempt(_Remedy("learned", "as given", setup))]
+    attempts = [_attempt("learned", "as given", setup)]
     report(0.1)
     plain = replace(setup, events=(), start={}, decks=setup.decks[:1])
-    deck = plain.decks[0].training
-    cards = _cards_to_study(plain)
-    units = []
-    for unit in _units(plain, deck, cards):
+    deck, settings = plain.decks[0].training, setup.settings
+    lots = stream(setup.seed, "diagnosis cards").permutation(len(deck))
+    cards = np.sort(lots[: MOST_SIGNALS // len(setup.plugboard)])
+    controls, units = settings.controls, []
+    threshold = controls.threshold_steps + controls.threshold_volts / settings.step_volts
+    for unit in _units(plain, cards, threshold):
         units.append(unit)
         report(0.1 + 0.5 * len(units) / setup.coding.in_use)
 
-    has_weights = all(False not in (unit.found.separable, unit.found.fits) for unit in units)
-    if has_weights and not attempts[0].is_learned:
-        for round_ in _remedies(setup, plain, attempts[0].trials):
-            for remedy in round_:
-                attempts += _with_suspects(remedy)
-                report(min(0.6 + 0.05 * len(attempts), 1))
-            if any(attempt.is_learned for attempt in attempts):
-                break
+    if all(False not in (unit.found.separable, unit.found.fits) for unit in units):
+        rounds = _remedies(setup, plain, attempts[0].trials)
+        while not any(attempt.is_learned for attempt in attempts) and (more := next(rounds, None)):
+            attempts += more
+            report(min(0.6 + 0.05 * len(attempts), 1))
     return Diagnosis(
         scenario=setup.name,
         model=setup.model,
@@ -79,9 +67,9 @@ def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
         cause=_cause(units, attempts),
         cards=len(deck),
         cards_studied=len(cards),
-        threshold_steps=_threshold_steps(setup),
-        half_travel_steps=setup.settings.pots.travel_s / setup.settings.operator.reinforce_s / 2,
-        has_a_layer=setup.settings.a_units.count > 0,
+        threshold_steps=threshold,
+        half_travel_steps=settings.pots.travel_s / settings.operator.reinforce_s / 2,
+        has_a_layer=settings.a_units.count > 0,
         has_events=bool(setup.events or setup.start),
         units=units,
         attempts=attempts,
@@ -89,41 +77,25 @@ def diagnose(setup: Setup, report: Report | None = None) -> Diagnosis:
 
 
 def _cause(units: list[Unit], attempts: list[Attempt]) -> str:
-    if attempts[0].is_learned:
-        return "learned"
+    if cures := [attempt for attempt in attempts if attempt.is_learned]:
+        return cures[0].cause
     if any(unit.found.separable is False for unit in units):
         return "not_separable"
-    if any(unit.found.fits is False for unit in units):
+    if any(unit.found.fits is False or unit.found.may_be_jumped for unit in units):
         return "travel_and_step"
-    for attempt in attempts:
-        if attempt.is_learned:
-            return attempt.cause
-    unassured = [unit.found for unit in units if unit.found.mistake_bound is None]
-    if any(found.leans_on_threshold for found in unassured):
-        return "travel_and_step"
-    return "undecided" if unassured else "more_trials"
+    return "undecided" if any(unit.found.mistake_bound is None for unit in units) else "more_trials"
 
 
-def _threshold_steps(setup: Setup) -> float:
-    controls = setup.settings.controls
-    return controls.threshold_steps + controls.threshold_volts / setup.settings.step_volts
-
-
-def _cards_to_study(setup: Setup) -> NDArray[np.intp]:
-    lots = stream(setup.seed, "diagnosis cards").permutation(len(setup.decks[0].training))
-    return np.sort(lots[: MOST_SIGNALS // len(setup.plugboard)])
-
-
-def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
+def _units(setup: Setup, cards: Indices, threshold: float) -> Iterator[Unit]:
     """Each R-unit's task, as the ideal twin's A-units put it to that R-unit's own pots."""
-    twin, coding = build_machine(setup.ideal_twin()), setup.coding
+    twin, coding, deck = build_machine(setup.ideal_twin()), setup.coding, setup.decks[0].training
     signals = pot_signals(twin, deck.images[cards], setup.seed)
     wanted, half_travel = coding.lamps(deck.labels[cards]), twin.settings.half_travel
     fitted = twin.settings.fitted_pots(twin.in_use).T
     for r in range(coding.in_use):
         own = signals[:, fitted[r]]
         lit = (wanted >> r & 1).astype(bool)
-        found = separation(own, lit, _threshold_steps(setup), half_travel)
+        found = separation(own, lit, threshold, half_travel)
         places = list(found.conflict)
         conflict = cards[places]
         yield Unit(
@@ -136,58 +108,51 @@ def _units(setup: Setup, deck: Deck, cards: NDArray[np.intp]) -> Iterator[Unit]:
         )
 
 
-def _remedies(setup: Setup, plain: Setup, trials: int) -> Iterator[list[_Remedy]]:
+def _remedies(setup: Setup, plain: Setup, trials: int) -> Iterator[list[Attempt]]:
     """Rounds of changes, each building on the last. The first that cures is the diagnosis."""
     if setup.events or setup.start:
-        yield [_Remedy("events", "no events or earlier training", plain)]
+        yield [_attempt("events", "no events or earlier training", plain)]
     values = plain.settings.values()
     textbook = {key: value for key, value in TEXTBOOK.items() if values[key] != value}
     procedure = ", ".join(f"{key}={value}" for key, value in textbook.items())
     if textbook:
-        yield [_Remedy("procedure", procedure, _changed(plain, textbook))]
+        yield [_attempt("procedure", procedure, _changed(plain, textbook))]
 
     wanted = 10 * max(trials, len(plain.decks[0].training), 100)
     more = min(wanted, trials + MOST_EXTRA_WORK // max(len(plain.plugboard), 500), MAX_TRIALS)
     longer = _changed(plain, {"training.stop": "trials", "training.trials": more})
     # A slow machine is often a faulty one, so its parts are tried beside the longer run.
-    yield [_Remedy("more_trials", "more trials", longer), _Remedy("several_parts", "", plain)]
+    yield [_attempt("more_trials", "more trials", longer), *_suspects("", plain)]
     if textbook:
         longer = _changed(longer, textbook)
-        yield [_Remedy("procedure", f"more trials, {procedure}", longer)]
-    lead = f"more trials, {procedure}, " if textbook else "more trials, "
-    yield [_Remedy("several_parts", lead, longer)]
+        yield [_attempt("procedure", f"more trials, {procedure}", longer)]
+    yield _suspects(f"more trials, {procedure}, " if textbook else "more trials, ", longer)
 
 
-def _with_suspects(remedy: _Remedy) -> list[Attempt]:
-    """Where the parts are in question, try the ideal twin; if it learns, each suspect alone."""
-    cause, lead, setup = remedy
-    if cause != "several_parts":
-        return [_attempt(remedy)]
+def _suspects(lead: str, setup: Setup) -> list[Attempt]:
+    """Try the ideal twin; if it learns, each suspect alone. `lead` names the changes so far."""
     if not setup.settings.effects:
         return []
-    twin = _attempt(_Remedy(cause, lead + "the ideal twin", setup.ideal_twin()))
+    twin = _attempt("several_parts", lead + "the ideal twin", setup.ideal_twin())
     suspects = (
-        _Remedy(suspect, lead + change, _changed(setup, {f"effects.{n}": False for n in names}))
+        _attempt(suspect, lead + change, _changed(setup, {f"effects.{n}": False for n in names}))
         for suspect, (change, names) in SUSPECTS.items()
         if twin.is_learned and setup.settings.effects & {*names}
     )
-    return [*map(_attempt, suspects), twin]
+    return [*suspects, twin]
 
 
 def _changed(setup: Setup, values: Mapping[str, Any]) -> Setup:
     return setup.with_values(values, "The diagnosis")
 
 
-def _attempt(remedy: _Remedy) -> Attempt:
-    run = measure_run(remedy.setup)
-    right = run["train_accuracy"]
+def _attempt(cause: str, change: str, setup: Setup) -> Attempt:
+    run = measure_run(setup)
+    figures = "trials", "corrections", "learned_at_trial", "train_accuracy", "saturated_fraction"
     return Attempt(
-        change=remedy.change,
-        cause=remedy.cause,
-        trials=run["trials"],
-        corrections=run["corrections"],
-        train_accuracy=right,
-        test_accuracy=run["accuracy"] if remedy.setup.decks[-1].test else None,
-        saturated_fraction=run["saturated_fraction"],
-        is_learned=right >= (STILL_LEARNED if run["learned"] else 1),
+        change=change,
+        cause=cause,
+        **{name: run[name] for name in figures},
+        test_accuracy=run["accuracy"] if setup.decks[-1].test else None,
+        is_learned=run["learned"] and run["train_accuracy"] == 1,
     )

@@ -13,8 +13,16 @@ from mark1.studies.table import Table
 MOST_CARDS_NAMED = 6
 
 _COMPARE = "`mark1 compare --attribute` ranks the single effects."
-# For each cause that a cure reveals: the headline, and what to do.
-_CURES = {
+# For each cause: the headline, and what to do, unless that depends on the cards.
+_VERDICTS = {
+    "learned": ("it is learned", ""),
+    "not_separable": ("no weights separate the cards", ""),
+    "travel_and_step": ("weights exist, but not within the pots' travel and step", ""),
+    "undecided": (
+        "no cause was found",
+        "The search for weights reached its limit, so any margin is very narrow. "
+        "Try fewer cards, or more A-units.",
+    ),
     "events": (
         "the scenario's events or earlier training stand in the way",
         "Train for longer after the last event, or add a repair.",
@@ -46,12 +54,16 @@ _CURES = {
 
 @dataclass(frozen=True)
 class Attempt:
-    """One training, scored with the motors off. `cause` is what a cure by `change` points to."""
+    """One training, scored with the motors off. `cause` is what a cure by `change` points to.
+
+    `is_learned` says that the run learned its deck and still has it at the end.
+    """
 
     change: str
     cause: str
     trials: int
     corrections: int
+    learned_at_trial: int | None
     train_accuracy: float
     test_accuracy: float | None
     saturated_fraction: float
@@ -133,25 +145,24 @@ class Diagnosis:
             f"After {counted(given.trials, 'trial')}, it has {percent(given.train_accuracy)} "
             f"of the {deck} right."
         )
-        if self.cause == "learned":
-            if given.test_accuracy is not None and given.test_accuracy < 0.9:
-                return "the training deck is learned, but that does not carry over", (
-                    f"{result} It has {percent(given.test_accuracy)} of the test cards right. "
-                    "More trials will not help; more varied training cards may."
-                )
-            return "it is learned", result
+        if given.learned_at_trial is not None and not given.is_learned:
+            result += f" It had learned them at trial {given.learned_at_trial:,}, and lost that."
+        elif given.train_accuracy == 1 and not given.is_learned:
+            result += " Shown them again, it made a mistake."
+        headline, advice = _VERDICTS[self.cause]
         if self.cause == "not_separable":
-            return "no weights separate the cards", f"{result} {self._conflict()}"
-        if self.cause == "travel_and_step":
-            headline = "weights exist, but not within the pots' travel and step"
-            return headline, f"{result} {self._misfit()}"
-        if self.cause == "undecided":
-            return "no cause was found", (
-                f"{result} The search for weights reached its limit, so any margin is "
-                "very narrow. Try fewer cards, or more A-units."
+            advice = self._conflict()
+        elif self.cause == "travel_and_step":
+            advice = self._misfit()
+        elif self.cause not in ("learned", "undecided"):
+            advice = f"{self._cures()} {advice}"
+        elif given.is_learned and given.test_accuracy is not None and given.test_accuracy < 0.9:
+            headline = "the training deck is learned, but that does not carry over"
+            advice = (
+                f"It has {percent(given.test_accuracy)} of the test cards right. "
+                "More trials will not help; more varied training cards may."
             )
-        headline, advice = _CURES[self.cause]
-        return headline, f"{result} {self._cures()} {advice}"
+        return headline, f"{result} {advice}".strip()
 
     def _cures(self) -> str:
         cures = [attempt for attempt in self.attempts if attempt.is_learned]
@@ -194,9 +205,8 @@ class Diagnosis:
 
     def _misfit(self) -> str:
         unfit = [unit for unit in self.units if unit.found.fits is False]
-        leaning = (unit for unit in self.units if unit.found.leans_on_threshold)
-        unit = unfit[0] if unfit else next(u for u in leaning if u.found.mistake_bound is None)
-        if unit.found.leans_on_threshold and unit.found.mistake_bound is None:
+        unit = (unfit or [unit for unit in self.units if unit.found.may_be_jumped])[0]
+        if unit.found.may_be_jumped:
             return (
                 f"The weights of R-unit {unit.r_unit} must put some sums between 0 and the "
                 f"threshold of {self.threshold_steps:.3g} steps, and a correction moves a sum by "

@@ -44,12 +44,11 @@ class Rerun:
     def side_by_side(self) -> Table:
         """The experiments in words, a row each."""
         rows = []
-        for name, by_model in grouped(self.table).items():
-            analog, older = by_model["mark1"], by_model["mark1-1960"]
+        for ideal, analog, older in zip(*by_model(self.table), strict=True):
             stops = (percent(round(row["saturated_fraction"], 3)) for row in (analog, older))
             rows.append(
-                {"experiment": name, "record": analog["record"]}
-                | {model: percent(row["accuracy"]) for model, row in by_model.items()}
+                {"experiment": analog["experiment"], "record": analog["record"]}
+                | {row["model"]: percent(row["accuracy"]) for row in (ideal, analog, older)}
                 | {"mark1's range": _range(analog)}
                 | {"trials": f"{analog['trials']:,.0f}", "time": duration(analog["machine_time_s"])}
                 | {"at a stop": " / ".join(stops)}
@@ -59,10 +58,10 @@ class Rerun:
     def conditions_side_by_side(self) -> Table:
         near = f"within {100 * NEAR:.0f} points of {percent(TYPEFACES_RECORD)}"
         return Table(
-            {"two-typefaces with": name}
-            | {model: percent(row["accuracy"]) for model, row in by_model.items()}
-            | {near: ", ".join(model for model, row in by_model.items() if row["near_record"])}
-            for name, by_model in grouped(self.conditions).items()
+            {"two-typefaces with": rows[0]["experiment"]}
+            | {row["model"]: percent(row["accuracy"]) for row in rows}
+            | {near: ", ".join(row["model"] for row in rows if row["near_record"])}
+            for rows in zip(*by_model(self.conditions), strict=True)
         )
 
     def __repr__(self) -> str:
@@ -139,8 +138,6 @@ def _range(row: Row) -> str:
     return low if low == high else f"{low[:-1]}-{high}"
 
 
-def grouped(table: Table) -> dict[str, dict[str, Row]]:
-    groups: dict[str, dict[str, Row]] = {}
-    for row in table:
-        groups.setdefault(row["experiment"], {})[row["model"]] = row
-    return groups
+def by_model(medians: Table) -> list[Table]:
+    """Each model's rows, in the order of `MODELS`."""
+    return [medians[index :: len(MODELS)] for index in range(len(MODELS))]

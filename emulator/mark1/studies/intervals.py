@@ -19,14 +19,12 @@ class Estimate(NamedTuple):
     def is_within_noise(self) -> bool:
         return self.low <= 0 <= self.high
 
-    def as_dict(self) -> dict[str, float | None]:
+    def as_dict(self, names: Sequence[str] = ("mean", "low", "high")) -> dict[str, float | None]:
         """For JSON and tables, which have no infinity."""
-        return {name: x if math.isfinite(x) else None for name, x in self._asdict().items()}
+        return {name: x if math.isfinite(x) else None for name, x in zip(names, self, strict=True)}
 
     def columns(self, name: str) -> dict[str, float | None]:
-        return dict(
-            zip((name, f"{name}_low", f"{name}_high"), self.as_dict().values(), strict=True)
-        )
+        return self.as_dict((name, f"{name}_low", f"{name}_high"))
 
 
 def estimate(samples: Sequence[float], bounds: Bounds = ANY, risk: float = RISK) -> Estimate:
@@ -40,6 +38,11 @@ def estimate(samples: Sequence[float], bounds: Bounds = ANY, risk: float = RISK)
     error = statistics.stdev(values) / math.sqrt(len(values))
     reach = float(stdtrit(len(values) - 1, 1 - risk / 2)) * error
     return Estimate(mean, max(mean - reach, bounds[0]), min(mean + reach, bounds[1]))
+
+
+def differences(more: Sequence[float], less: Sequence[float]) -> list[float]:
+    """Seed by seed. Rounded, or 0.99 - 0.98 and 0.98 - 0.97 might not be seen to tie."""
+    return [round(a - b, 12) for a, b in zip(more, less, strict=True)]
 
 
 def paired(gaps: Sequence[float], bounds: Bounds = ANY, among: int = 1) -> Estimate:
@@ -63,13 +66,13 @@ def share(outcomes: Sequence[float]) -> Estimate:
     return Estimate(yes / len(outcomes), low, high)
 
 
-def paired_shares(differences: Sequence[float]) -> Estimate:
+def paired_shares(gaps: Sequence[float]) -> Estimate:
     """For yes-or-no outcomes, whose differences are -1, 0 or 1 and far from what t assumes.
 
     This is Agresti and Min's interval: Wald's, with half a pair added to each of the four kinds.
     """
-    count, mean = len(differences) + 2, statistics.fmean(differences)
-    net, unlike = sum(differences), sum(map(abs, differences)) + 1
+    count, mean = len(gaps) + 2, statistics.fmean(gaps)
+    net, unlike = sum(gaps), sum(map(abs, gaps)) + 1
     z = statistics.NormalDist().inv_cdf(1 - RISK / 2)
     reach = z * math.sqrt(unlike - net**2 / count) / count
     return Estimate(mean, max(net / count - reach, -1.0), min(net / count + reach, 1.0))

@@ -1,10 +1,8 @@
-"""How a study makes a run, what it notes of it, and how each such figure is put into words.
-
-Only this file trains a machine or looks at one.
-"""
+"""How a study makes a run, what it notes of it, and how each such figure is put into words."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import statistics
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +16,7 @@ CARD_S = 2e-5
 FIGURES = (
     *("accuracy", "train_accuracy", "learned", "learned_at_trial", "learned_at_s", "trials"),
     *("corrections", "mistake_rate", "machine_time_s", "motor_time_s", "saturated_fraction"),
-    *("cards_per_s", "travel_steps"),
+    *("cards_per_s", "travel_steps", "lost"),
 )
 
 
@@ -97,6 +95,7 @@ MEASURES = {
     "accuracy": Measure("Accuracy", share_text),
     "train_accuracy": Measure("Accuracy, training deck", share_text),
     "learned": Measure("Runs that learned", share_text),
+    "lost": Measure("Runs that lost it again", share_text),
     "learned_at_trial": Measure("Trials to learn", _count_text, "trials"),
     "learned_at_s": Measure("Machine time to learn", duration, "machine_time_s"),
     "mistake_rate": Measure("Mistakes in training", share_text),
@@ -107,13 +106,25 @@ MEASURES = {
 }
 # A goal is the least that these should reach, and the most for any other measure.
 MORE_IS_BETTER = ("accuracy", "train_accuracy", "learned")
+# Each run counts as a yes or a no in these.
+SHARES_OF_RUNS = ("learned", "lost")
 
 
 def is_taught(name: str) -> bool:
     """Whether a measure counts the lamps as right or wrong in training, which takes a teacher."""
-    return name.startswith(("learned", "mistake"))
+    return name.startswith(("learned", "lost", "mistake"))
 
 
-def value_of(name: str, figures: Mapping[str, Any]) -> float:
-    """A run's figure. One that never learned is counted with all the training that it had."""
-    return float(figures[MEASURES[name].at_least] if figures[name] is None else figures[name])
+def values_of(name: str, runs: Iterable[Mapping[str, Any]]) -> list[float]:
+    """Each run's figure. One that never learned is counted with all the training that it had."""
+    return [float(run[MEASURES[name].at_least] if run[name] is None else run[name]) for run in runs]
+
+
+def mean_of(name: str, runs: Iterable[Mapping[str, Any]]) -> float:
+    return statistics.mean(values_of(name, runs))
+
+
+def stored_figures(run: Mapping[str, Any]) -> dict[str, Any]:
+    """The `FIGURES` of a run in a journal. Release 0.1 did not note `lost`."""
+    noted = {"lost": run["learned"] and run["train_accuracy"] < 1, **run}
+    return {name: noted[name] for name in FIGURES}

@@ -6,15 +6,13 @@ never negative. The threshold is fixed, so it is not one more weight.
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, milp, nnls
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp, nnls
 
-from mark1.arrays import Floats
-
-Indices = NDArray[np.intp]
+from mark1.arrays import Floats, Indices
 
 # The solvers see this many new cards a round; every answer is then checked on all the cards.
 CARDS_A_ROUND = 1500
@@ -22,6 +20,7 @@ ROUNDS = 8
 # Past this time, a linear or integer program leaves its question undecided.
 PROGRAM_LIMIT_S = 5.0
 TOLERANCE = 1e-7
+INFEASIBLE = 2  # as `milp` reports it
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,13 @@ class Separation:
     fits: bool | None = None
     leans_on_threshold: bool = False
 
+    @property
+    def may_be_jumped(self) -> bool:
+        """Whether the weights that would do lie in a gap narrower than a correction."""
+        return self.leans_on_threshold and self.mistake_bound is None
 
-@dataclass(frozen=True)
-class _Task:
+
+class _Task(NamedTuple):
     """`sides` is +1 for a card that should light the lamp, and -1 for one that should not."""
 
     signals: NDArray[Any]
@@ -58,8 +61,7 @@ class _Task:
         return np.asarray(self.sides * (sums - threshold))
 
 
-@dataclass(frozen=True)
-class _Search:
+class _Search(NamedTuple):
     """Weights that part all the cards, or else the cards in conflict, or neither."""
 
     weights: Floats | None
@@ -98,7 +100,11 @@ def separation(
         margin = float(task.clearances(plain.weights, 0).min() / np.linalg.norm(plain.weights))
         # Novikoff's proof, with 2 |threshold| more in each mistake's growth of |weights|^2.
         bound = math.floor((longest + 2 * abs(threshold)) / margin**2 + 1e-6)
-    fits = _fits(task, search, threshold, half_travel)
+    in_steps = signals.dtype == bool
+    fits = _fits(task, search, threshold, half_travel, in_steps)
+    if fits is False and in_steps and not math.isclose(half_travel, round(half_travel)):
+        # A pot that has met a stop stands between whole steps, so only the travel can rule it out.
+        fits = False if _fits(task, search, threshold, half_travel, False) is False else None
     return Separation(True, radius, (), margin, bound, fits, plain.is_refuted)
 
 
@@ -139,18 +145,21 @@ def _least_weights(task: _Task, threshold_sign: float) -> _Search:
 
 
 def _widest_clearance(
-    task: _Task, cards: Indices, threshold: float, reach: float, most: float = np.inf
-) -> tuple[Floats, float] | None:
-    """By linear programming, the weights within +- `reach` that keep `cards` clearest."""
+    task: _Task, cards: Indices, threshold: float, reach: float, most: float, is_whole: bool = False
+) -> OptimizeResult:
+    """The weights within +- `reach` that keep `cards` clearest, and last in `x` that clearance.
+
+    It is at most `most`. Whole weights are slow to find, so they only have to clear just that.
+    """
     pots = task.signals.shape[1]
     rows = np.column_stack([task.rows(cards), -np.ones(len(cards))])
-    solved = milp(
+    return milp(
         -np.eye(1, pots + 1, pots)[0],
+        integrality=np.array([is_whole] * pots + [False], int),
         constraints=LinearConstraint(rows, lb=threshold * task.sides[cards]),
-        bounds=Bounds([-reach] * pots + [-np.inf], [reach] * pots + [most]),
+        bounds=Bounds([-reach] * pots + [most if is_whole else -np.inf], [reach] * pots + [most]),
         options={"time_limit": PROGRAM_LIMIT_S},
     )
-    return (solved.x[:-1], float(solved.x[-1])) if solved.success else None
 
 
 def _bound_about_threshold(
@@ -161,25 +170,15 @@ def _bound_about_threshold(
     If weights `w` clear it by `c`, each mistake brings the pots nearer to `w` by `2 c - longest`
     in squared distance. A smaller clearance promises nothing: a correction may jump the gap.
     """
-    solved = _widest_clearance(task, cards, threshold, np.inf, most=longest)
-    if solved is None:
+    solved = _widest_clearance(task, cards, threshold, np.inf, longest)
+    if not solved.success:
         return None
-    gain = 2 * task.clearances(solved[0], threshold).min() - longest
-    return math.floor(solved[0] @ solved[0] / gain + 1e-6) if gain > TOLERANCE else None
+    weights = solved.x[:-1]
+    gain = 2 * task.clearances(weights, threshold).min() - longest
+    return math.floor(weights @ weights / gain + 1e-6) if gain > TOLERANCE else None
 
 
-def _fits(task: _Task, search: _Search, threshold: float, half_travel: float) -> bool | None:
-    in_steps = task.signals.dtype == bool
-    fits = _fits_reach(task, search, threshold, half_travel, in_steps)
-    if fits is False and in_steps and not math.isclose(half_travel, round(half_travel)):
-        # A pot that has met a stop stands between whole steps, so only the travel can rule it out.
-        return (
-            None if _fits_reach(task, search, threshold, half_travel, False) is not False else fits
-        )
-    return fits
-
-
-def _fits_reach(
+def _fits(
     task: _Task, search: _Search, threshold: float, reach: float, in_steps: bool
 ) -> bool | None:
     """Try the weights in hand, then a linear program, then an integer one."""
@@ -196,22 +195,12 @@ def _fits_reach(
     to_the_stops = search.weights * reach / (np.abs(search.weights).max() or 1)
     if any(will_do(to_the_stops * scale) for scale in (1, 1.5, 2, 3, 5)):
         return True
-    solved = _widest_clearance(task, search.cards, threshold, reach)
-    if solved is None:
-        return None
-    if will_do(solved[0]):
-        return True
-    if solved[1] < needed - TOLERANCE:
-        return False
-    if not in_steps:
-        return None
-    least = threshold * task.sides[search.cards] + needed
-    whole = milp(
-        np.zeros(len(solved[0])),
-        integrality=np.ones(len(solved[0]), int),
-        constraints=LinearConstraint(task.rows(search.cards), lb=least),
-        bounds=Bounds(-reach, reach),
-        options={"time_limit": PROGRAM_LIMIT_S},
-    )
-    is_infeasible = whole.status == 2
-    return False if is_infeasible else (whole.success and will_do(whole.x)) or None
+    for most, is_whole in ((np.inf, False), (needed, True))[: 1 + in_steps]:
+        solved = _widest_clearance(task, search.cards, threshold, reach, most, is_whole)
+        if solved.success and will_do(solved.x[:-1]):
+            return True
+        if solved.status == INFEASIBLE or (solved.success and solved.x[-1] < needed - TOLERANCE):
+            return False
+        if not solved.success:
+            break
+    return None

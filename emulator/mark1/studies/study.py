@@ -64,9 +64,10 @@ class Study(ABC):
         ] * self.is_one_build
 
     def _learning_note(self, all_learned: object) -> str:
-        note = "Learned: with its motors off, the machine gets every training card right."
+        note = "Learned: at some time it got every training card right, with its motors off."
         if self._release == UNNAMED_RELEASE:
             note = "Learned: one pass with no mistake, as release 0.1 counted it for these runs."
+        note += " Lost: it has a card wrong at the end." * any(self.runs["lost"])
         bound = " A run that never learned counts with all its training, so ≥ marks a lower bound."
         return note + bound * (not all_learned)
 

@@ -45,7 +45,6 @@ class Grid(Design):
         varied = _checked(vary, [*request.overrides, *["model"] * (request.model is not None)])
         chosen = check_seeds(seed, seeds, math.prod(map(len, varied.values())))
         check_view(view["measure"], view["plot"], len(varied))
-        goal = _checked_goal(view["measure"], view["goal"])
 
         def setup(point: dict[str, Any], seed: int) -> Setup:
             changes = {**request.overrides, **point}
@@ -58,7 +57,7 @@ class Grid(Design):
                 message = message.replace(f"--set: {key}", f"--vary: {key}")
             raise InputError(message)
 
-        points = _points(varied.items())
+        points = combinations(varied)
         variants = [Variant(functools.partial(setup, p), repr(drawing(p))) for p in points]
         first = variants[0].prepare(chosen[0])
         options = [("--vary", f"{key}={_values_text(values)}") for key, values in varied.items()]
@@ -67,7 +66,7 @@ class Grid(Design):
             **request.question(first, chosen, *itertools.chain(*options)),
             measure=view["measure"],
             plot=view["plot"],
-            goal=goal,
+            goal=_checked_goal(view["measure"], view["goal"]),
             model="" if "model" in varied else first.model,
             vary=list(varied.items()),
             is_ceiling=view["goal"] is not None and view["measure"] not in MORE_IS_BETTER,
@@ -79,9 +78,6 @@ class Grid(Design):
     def judged(self) -> str:
         """The measure that the goal is for: accuracy, if the plotted one has no goal."""
         return self.measure if self.is_ceiling or self.measure in MORE_IS_BETTER else "accuracy"
-
-    def points(self) -> list[dict[str, Any]]:
-        return _points(self.vary)
 
     def has_teacher(self, point: Mapping[str, Any]) -> bool:
         """Without one the lamps stand for no label, so a run is judged by its accuracy alone."""
@@ -166,6 +162,6 @@ def _checked(vary: Vary, fixed: list[str]) -> dict[str, list[Any]]:
     return varied
 
 
-def _points(varied: Iterable[tuple[str, list[Any]]]) -> list[dict[str, Any]]:
-    keys, lists = zip(*varied, strict=True)
-    return [dict(zip(keys, values, strict=True)) for values in itertools.product(*lists)]
+def combinations(varied: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    """A sweep's points, in the order of its tasks."""
+    return [dict(zip(varied, each, strict=True)) for each in itertools.product(*varied.values())]

@@ -3,17 +3,16 @@
 import itertools
 import json
 import math
-import statistics
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mark1.phrases import counted, percent
+from mark1.studies import measures
 from mark1.studies.folder import StudyFolder
 from mark1.studies.intervals import Estimate, estimate, share
-from mark1.studies.measures import FIGURES, MEASURES, is_taught, value_of
+from mark1.studies.measures import FIGURES, MEASURES, SHARES_OF_RUNS, mean_of, values_of
 from mark1.studies.study import Section, Study
-from mark1.studies.sweep import Grid
+from mark1.studies.sweep import Grid, combinations
 from mark1.studies.table import Row, Table, is_number, label
 
 _PACE = ("operator.swap_s", "operator.read_after_s")
@@ -31,19 +30,26 @@ class Sweep(Study):
         self.design, self.judged = design, MEASURES[design.judged]
         self.values = {key: [_cell(value) for value in values] for key, values in design.vary}
         self.keys = list(self.values)
-        places = [{key: _cell(value) for key, value in point.items()} for point in design.points()]
-        done = {task: [run[x] for x in FIGURES] for task, run in store.results(self._release)}
+        places, count = combinations(self.values), design.seed_count
+        done = {task: measures.stored_figures(run) for task, run in store.results(self._release)}
         self.runs = Table(
-            place | {"seed": seed} | dict(zip(FIGURES, done[f"{seed} point {index}"], strict=True))
+            place | {"seed": seed} | done.pop(f"{seed} point {index}")
             for index, place in enumerate(places)
             for seed in design.seeds
         )
-        self.points = Table(map(self._point, places, self.runs_by_point()))
-        self.limits = Table(map(self._limit, self._lines()))
+        self.runs_by_point = [self.runs[i : i + count] for i in range(0, len(self.runs), count)]
+        self.points = Table(map(self._point, places, self.runs_by_point))
+        # The points, in groups that differ only in the first key.
+        lines = len(places) // len(self.values[self.keys[0]])
+        self._lines = [self.points[start::lines] for start in range(lines)]
+        self._taught = [runs for runs in self.runs_by_point if design.has_teacher(runs[0])]
+        self.limits = Table(map(self._limit, self._lines))
         model = f" on {design.model}" if design.model else ""
         self.title = f"{design.name}{model}: {' by '.join(self.keys)}, {self._seeds}"
         goal = percent(design.goal) if self.judged.is_share else self.judged.text(design.goal)
         self.goal_text = f"{goal} or {'less' if design.is_ceiling else 'more'}"
+        if design.judged == "learned" and self.runs["lost"].any():
+            self.goal_text += " (lost decks not counted)"
         self.summary |= {
             "vary": dict(design.vary),
             "goal": design.goal,
@@ -52,14 +58,10 @@ class Sweep(Study):
             "limits": list(self.limits),
         }
 
-    def runs_by_point(self) -> Iterator[list[Row]]:
-        runs = iter(self.runs)
-        return iter(lambda: [*itertools.islice(runs, self.design.seed_count)], [])
-
-    def estimate(self, name: str, runs: list[Row]) -> Estimate:
+    def estimate(self, name: str, runs: Table) -> Estimate:
         """A measure's mean over one point's runs, with its interval."""
-        values = [value_of(name, run) for run in runs[: self._samples(runs)]]
-        if name == "learned":
+        values = values_of(name, runs)[: self._samples([*runs])]
+        if name in SHARES_OF_RUNS:
             return share(values)
         return estimate(values, (0.0, 1.0 if MEASURES[name].is_share else math.inf))
 
@@ -76,15 +78,15 @@ class Sweep(Study):
 
     def sections(self) -> list[Section]:
         note = "Means over the seeds."
-        if taught := self._learned():
-            note += " " + self._learning_note(all(taught))
+        if self._taught:
+            note += " " + self._learning_note(all(runs["learned"].all() for runs in self._taught))
         sections = [Section("Each point", Table(map(self._in_words, self.points)), note)]
         if len(self.keys) > 1:
             rows = (
                 {key: label(line[0][key]) for key in self.keys[1:]}
                 | {f"{self.keys[0]} for {self.goal_text}": self._passing(line) or "none"}
                 | self._extremes_in_words(limit)
-                for line, limit in zip(self._lines(), self.limits, strict=True)
+                for line, limit in zip(self._lines, self.limits, strict=True)
             )
             title = f"{self.judged.title}: where it is {self.goal_text}"
             sections.append(Section(title, Table(rows)))
@@ -112,37 +114,33 @@ class Sweep(Study):
             found.append("One seed cannot tell a difference from noise: use more seeds.")
         elif unsure:
             found.append(f"At {unsure:,} of those points the interval leaves that in doubt.")
-        if never := (taught := self._learned()).count(False):
-            found.append(f"{never:,} of {counted(len(taught), 'run')} never learned.")
+        taught = counted(sum(map(len, self._taught)), "run")
+        if never := sum((~runs["learned"]).sum() for runs in self._taught):
+            found.append(f"{never:,} of {taught} never learned.")
+        if lost := sum(runs["lost"].sum() for runs in self._taught):
+            found.append(f"{lost:,} of {taught} learned the deck, but had lost it by the end.")
         return found + self._build_in_words()
 
-    def _point(self, place: Row, runs: list[Row]) -> Row:
-        design, point = self.design, dict(place)
+    def _point(self, place: Row, runs: Table) -> Row:
+        design, point, rows = self.design, dict(place), [*runs]
         for name in FIGURES:
             if name in ("accuracy", "learned", design.measure):
                 point |= self.estimate(name, runs).columns(name)
             else:
-                point[name] = statistics.mean(value_of(name, run) for run in runs)
+                point[name] = mean_of(name, rows)
         if _is_lower_bound(point, design.measure):
             point[f"{design.measure}_high"] = None
         name = design.judged
         counts = self._applies(point, name) and not _is_lower_bound(point, name)
-        return point | {"meets_goal": counts and self._meets(point[name])}
+        # A run that has lost the deck again does not help to reach a goal for `learned`.
+        kept = round(point[name] - point["lost"], 12) if name == "learned" else point[name]
+        return point | {"meets_goal": counts and self._meets(kept)}
 
     def _meets(self, value: float) -> bool:
         return value <= self.design.goal if self.design.is_ceiling else value >= self.design.goal
 
     def _applies(self, point: Row, name: str) -> bool:
-        return self.design.has_teacher(point) or not is_taught(name)
-
-    def _learned(self) -> list[bool]:
-        """Whether each run that had a teacher learned."""
-        return [run["learned"] for run in self.runs if self.design.has_teacher(run)]
-
-    def _lines(self) -> list[Table]:
-        """The points, in groups that differ only in the first key."""
-        count = len(self.points) // len(self.values[self.keys[0]])
-        return [self.points[start::count] for start in range(count)]
+        return self.design.has_teacher(point) or not measures.is_taught(name)
 
     def _limit(self, line: Table) -> Row:
         key = self.keys[0]
@@ -188,6 +186,7 @@ class Sweep(Study):
             title, text = MEASURES[name].title, self.mean_text(point, name)
             if name == "learned":
                 title, text = "Learned", f"{round(point[name] * seeds)} of {seeds}"
+                text += f", {round(point['lost'] * seeds)} then lost" * (point["lost"] > 0)
             row[title] = text if self._applies(point, name) else "no teacher"
             if name == judged and seeds > 1:
                 row["95% interval"] = _interval_text(point, name) * self._applies(point, name)

@@ -30,6 +30,12 @@ class Table(Sequence[Row]):
             for name, cells in self._cells.items():
                 cells.append(row[name].item() if isinstance(row[name], np.generic) else row[name])
 
+    @classmethod
+    def of(cls, columns: dict[str, list[Any]]) -> "Table":
+        table = cls(())
+        table._cells = columns
+        return table
+
     @property
     def columns(self) -> list[str]:
         return list(self._cells)
@@ -50,21 +56,18 @@ class Table(Sequence[Row]):
     def __getitem__(self, key: int | slice | str) -> "Row | Table | NDArray[Any]":
         """In a column of numbers, NaN stands for None."""
         if isinstance(key, slice):
-            return Table((self[index] for index in range(len(self))[key]), self.columns)
+            return Table.of({name: cells[key] for name, cells in self._cells.items()})
         if not isinstance(key, str):
             return {name: cells[key] for name, cells in self._cells.items()}
         if key not in self._cells:
             raise KeyError(f"{key} is not a column. {did_you_mean(key, self._cells)}")
         cells = self._cells[key]
-        if not self.is_numeric(key):
+        if not all(cell is None or isinstance(cell, int | float) for cell in cells):
             return np.array(cells, object)
         return np.array([np.nan if cell is None else cell for cell in cells])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and self._cells == other._cells
-
-    def is_numeric(self, column: str) -> bool:
-        return all(cell is None or isinstance(cell, int | float) for cell in self._cells[column])
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table whole or not at all. A spreadsheet will take no text for a formula."""
@@ -73,8 +76,7 @@ class Table(Sequence[Row]):
             scratch.open("w", newline="", encoding="utf-8") as file,
         ):
             writer = csv.writer(file)
-            writer.writerow(map(as_cell_text, self._cells))
-            for cells in zip(*self._cells.values(), strict=True):
+            for cells in (self._cells, *zip(*self._cells.values(), strict=True)):
                 writer.writerow(as_cell_text(c) if isinstance(c, str) else c for c in cells)
 
     def text(self, most_rows: int | None = None) -> str:
@@ -131,8 +133,6 @@ def label(value: Any) -> str:
 def cell_text(cell: Any) -> str:
     if cell is None:
         return ""
-    if isinstance(cell, bool):
-        return str(cell).lower()
     if isinstance(cell, float):
         return f"{cell:.0f}" if 1000 <= abs(cell) < 1e15 else f"{cell:.4g}"
-    return str(cell)
+    return str(cell).lower() if isinstance(cell, bool) else str(cell)

@@ -88,5 +88,4 @@ def show_pictures(
         accuracy, unknown = float(correct.mean()), sorted({*labels.tolist()} - {*coding.labels})
     columns["lamps"] = [f"{lit:0{coding.in_use}b}"[::-1] for lit in lamps.tolist()]
     columns |= {f"r{r}_volts": volts[:, r].tolist() for r in range(coding.in_use)}
-    rows = zip(*columns.values(), strict=True)
-    return Answers(Table(dict(zip(columns, row, strict=True)) for row in rows), accuracy, unknown)
+    return Answers(Table.of(columns), accuracy, unknown)
