@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mark1.studies.intervals import estimate, paired, paired_shares, share
+from mark1.studies.intervals import differences, estimate, paired, paired_shares, share
 
 
 def test_the_interval_is_that_of_the_paired_t_test():
@@ -58,3 +58,8 @@ def test_the_interval_for_shares_covers_the_truth_about_as_often_as_it_says():
     found = [paired_shares(row.tolist()) for row in draws]
     assert 0.93 < np.mean([e.low <= -0.25 <= e.high for e in found]) < 0.995
     assert all(e.low <= e.mean <= e.high and math.isfinite(e.low) for e in found)
+
+
+def test_differences_that_tie_but_for_rounding_are_a_tie():
+    assert 0.9 - 0.8 != 0.8 - 0.7
+    assert paired(differences([0.9, 0.8], [0.8, 0.7])).is_within_noise

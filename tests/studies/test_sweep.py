@@ -158,3 +158,13 @@ def test_runs_with_no_teacher_are_not_said_to_have_failed_to_learn():
     assert "1 of 1 run never learned." in study.findings()
     untaught = mark1.sweep("spontaneous", {"pots.travel_s": [3]}, seeds=1, overrides=SHORT)
     assert "never learned" not in str(untaught)
+
+
+def test_a_run_that_lost_its_deck_does_not_meet_a_goal_for_learned():
+    keys = {"events.1.fraction": 0, "events.2.fraction": 0, "training.trials": 2000}
+    vary = {"events.0.fraction": [0, 0.9]}
+    study = mark1.sweep("damage", vary, seeds=1, overrides=keys, measure="learned")
+    assert study.runs["learned"].all()
+    assert study.runs["lost"].tolist() == [False, True]
+    assert study.points["meets_goal"].tolist() == [True, False]
+    assert "1 of 2 runs learned the deck, but had lost it by the end." in study.findings()
