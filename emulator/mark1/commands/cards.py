@@ -15,7 +15,7 @@ from mark1.figures.style import save_figure
 from mark1.files import guarding_inputs
 from mark1.runs import build_machine, prepare
 from mark1.settings import Name
-from mark1.studies.seeing import retina_signals
+from mark1.studies.readings import retina_signals
 
 
 @guarding_inputs()

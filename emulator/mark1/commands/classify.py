@@ -17,7 +17,7 @@ from mark1.errors import InputError
 from mark1.runs import Outcome
 from mark1.settings import Name
 from mark1.store import RunFolder
-from mark1.studies.classifying import Answers, last_deck, show_pictures
+from mark1.studies.classify import Answers, last_deck, show_pictures
 
 
 def classify(
