@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 # What `settle` is asked for: up to the cells, up to the relays, the buses, or all three.
 CELLS, RELAYS, BUSES, WHOLE = range(4)
-# What it returns in place of the lamps, if something has to be followed.
-BUS_IN_BAND, SUMS_IN_BAND, IN_MOTION = -1, -2, -3
+# What it returns in place of the lamps, if relays have to be followed. `sum_buses` gives -1.
+SUMS_IN_BAND, IN_MOTION = -2, -3
 
 
 class Operator(Bank):

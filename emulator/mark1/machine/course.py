@@ -23,16 +23,16 @@ class Steps(NamedTuple):
     which: Indices = np.zeros(0, np.intp)
     values: NDArray[Any] = np.zeros(0)
 
-    def latest(self, times: Floats, side: Any = "right") -> Indices:
+    def latest(self, times: Floats) -> Indices:
         """Times x parts: each part's last change by then, counted from 1, or 0 for none."""
         places = np.zeros((len(times) + 1, len(self.first)), np.intp)
-        rows = np.searchsorted(times, self.times, "left" if side == "right" else "right")
+        rows = np.searchsorted(times, self.times)
         np.maximum.at(places, (rows, self.which), np.arange(1, len(rows) + 1))
         return np.maximum.accumulate(places[:-1])
 
-    def at(self, times: Floats, side: Any = "right") -> Floats:
-        """Times x parts, for rising `times`. At a jump, "left" gives the value before it."""
-        latest = self.latest(times, side)
+    def at(self, times: Floats) -> Floats:
+        """Times x parts, for rising `times`. At a jump it is the value after."""
+        latest = self.latest(times)
         return np.where(latest > 0, np.append(0.0, self.values)[latest], self.first)
 
     def curves(self, span_s: float) -> Curves:

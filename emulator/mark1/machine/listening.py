@@ -91,9 +91,8 @@ class BankProcess:
 
     def _run(self) -> Generator[simpy.Event, Any, None]:
         env, order = self.env, itertools.count()
-        # When each watch next needs the bank. `turns` tells its latest entry from older ones.
+        # When each watch next needs the bank. It has one entry, so `order` only breaks ties.
         agenda: list[tuple[float, int, Watch]] = []
-        turns: dict[Watch, int] = {}
         alarm, alarm_at = env.event(), math.inf
         while self.watches:
             now: int = env.now  # type: ignore[assignment]
@@ -102,20 +101,16 @@ class BankProcess:
                 agenda.clear()
             self._is_stale, self._unplanned = False, []
             while agenda and agenda[0][0] <= now:
-                _, turn, watch = heapq.heappop(agenda)
-                if turns.get(watch) == turn:
-                    due.setdefault(watch, False)
+                due.setdefault(heapq.heappop(agenda)[-1], False)
             for watch, is_stale in due.items():
                 listener = self.watches[watch]
                 if not listener.is_alive(now):
                     del self.watches[watch]
-                    turns.pop(watch, None)
                     continue
                 if is_stale or watch.planned_to <= now:
                     watch.plan(now)
                 listener.tell(now)
-                turns[watch] = next(order)
-                heapq.heappush(agenda, (watch.next_tick(now), turns[watch], watch))
+                heapq.heappush(agenda, (watch.next_tick(now), next(order), watch))
             # An alarm that is set early enough is kept, since SimPy cannot take one back.
             wanted = agenda[0][0] if agenda and self.watches else math.inf
             if alarm_at <= now or wanted < alarm_at:

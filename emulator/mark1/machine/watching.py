@@ -11,7 +11,6 @@ from mark1.arrays import Floats, Indices
 from mark1.clock import ticks, ticks_to_reach
 from mark1.machine.course import Curves, Steps
 from mark1.machine.rows import ON, TIME, A, S
-from mark1.machine.solution import Solution
 from mark1.machine.stretch import Stretch
 from mark1.signals import KINDS
 
@@ -150,7 +149,9 @@ class SmoothWatch(Watch):
             self._band[:, moved] = self._around(exact(now)[moved])
             states[:] = [0.0] * len(states)
             self._states = states.copy()
-        times, values = self._samples(self.machine.solution(self._horizon(stretch, now)))
+        course = self.machine.solution(self._horizon(stretch, now)).course(self.kind, self.parts)
+        assert isinstance(course, Curves)
+        times, values = course
         sampled = stretch.tick + ticks_to_reach(times).astype(np.int64)
         rows = np.flatnonzero((self._state(values) != states).any(axis=1) & (sampled > now))
         if differs(now):
@@ -169,11 +170,6 @@ class SmoothWatch(Watch):
         return {
             (late, place): state for place, state in enumerate(self._state(exact(late)).tolist())
         }
-
-    def _samples(self, solution: Solution) -> Curves:
-        course = solution.course(self.kind, self.parts)
-        assert isinstance(course, Curves)
-        return course
 
 
 def watch_on(machine: "Machine", kind: str, parts: Indices, levels: Levels | None) -> Watch:

@@ -11,7 +11,7 @@ import numpy as np
 from mark1.arrays import Indices, State
 from mark1.cards import Deck
 from mark1.machine import Machine
-from mark1.runs.testing import show_cards, shuffled
+from mark1.runs.testing import digests, show_cards, shuffled
 from mark1.store.coding import Coding
 from mark1.store.snapshot import Progress, keeps_naming
 
@@ -93,7 +93,5 @@ class Learning:
             return False
         # Noise may part two identical pictures once, but no machine can know them apart.
         named: dict[int, int] = {}
-        pairs = zip(deck.images, labels.tolist(), strict=True)
-        return all(
-            named.setdefault(hash(image.tobytes()), label) == label for image, label in pairs
-        )
+        pairs = zip(digests(deck.images).tolist(), labels.tolist(), strict=True)
+        return all(named.setdefault(picture, label) == label for picture, label in pairs)

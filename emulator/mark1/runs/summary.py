@@ -1,7 +1,5 @@
 """How well a session's machine does now: a point of the learning curve, or the final figures."""
 
-import hashlib
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from mark1.cards import Deck
 from mark1.clock import TICKS_PER_S
 from mark1.machine import Machine
 from mark1.runs.session import Session
-from mark1.runs.testing import best_naming, read_cards
+from mark1.runs.testing import best_naming, digests, read_cards
 from mark1.streams import stream
 
 CURVE = np.dtype(
@@ -89,7 +87,7 @@ def summarise(
         "accuracy": float(on_test["correct"].mean()),
         "train_accuracy": float(on_training["correct"].mean()),
         "test_cards": len(on_test),
-        "test_cards_seen": int(np.isin(_digests(scored.images), seen).sum()),
+        "test_cards_seen": int(np.isin(digests(scored.images), seen).sum()),
         "trials": progress.trial,
         "corrections": progress.corrections,
         "learned_at_trial": learned and learned[0],
@@ -121,10 +119,5 @@ def pictures_seen(session: Session, trials: Records) -> NDArray[np.uint64]:
     shown = [session.setup.start.get(SEEN, np.zeros(0, np.uint64))]
     for index, pair in enumerate(session.setup.decks):
         cards = np.flatnonzero(np.bincount(trials["card"][trials["deck"] == index]))
-        shown.append(_digests(pair.training.images[card] for card in cards))
+        shown.append(digests(pair.training.images[card] for card in cards))
     return np.unique(np.concatenate(shown))
-
-
-def _digests(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint64]:
-    digests = (hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in images)
-    return np.frombuffer(b"".join(digests), "<u8")

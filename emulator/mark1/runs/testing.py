@@ -1,8 +1,9 @@
 """Showing cards to a copy of a machine, through the same circuit, with the motors off."""
 
 import functools
+import hashlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -80,3 +81,9 @@ def best_naming(lamps: Lamps, wanted: Lamps, codes: tuple[int, ...]) -> dict[int
     agreement = np.array([np.bincount(which, wanted == code, len(seen)) for code in codes])
     labels, patterns = linear_sum_assignment(agreement, maximize=True)
     return {int(seen[p]): codes[label] for label, p in zip(labels, patterns, strict=True)}
+
+
+def digests(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint64]:
+    """A number for each picture, which is the same for the same pixels."""
+    each = (hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in images)
+    return np.frombuffer(b"".join(each), "<u8")
