@@ -15,17 +15,16 @@ from mark1.machine.bank import Frame
 from mark1.machine.course import Curves, Steps, columns
 from mark1.machine.relays import RelayBank, note, put_at_rest
 from mark1.machine.rows import (
+    BAND,
     CHANGE,
     CORD,
     END_CORD,
     FIRST_CORD,
     HIGH,
-    MORE_SCRATCH,
+    LEVEL,
     OFF_LEVEL,
-    OFF_QUANTA,
     ON,
     ON_LEVEL,
-    ON_QUANTA,
     QUEUE,
     SCRATCH,
     SUM,
@@ -37,7 +36,7 @@ from mark1.machine.rows import (
     S,
 )
 from mark1.machine.s_units import SUnits
-from mark1.parts.compiling import in_loops, unsigned
+from mark1.parts.compiling import in_loops
 from mark1.parts.threshold import is_high
 
 if TYPE_CHECKING:
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
 Cords = Annotated[NDArray[np.int64], 2]
 # Cord voltages are multiples of this, so sums are exact and do not depend on the order of arrival.
 QUANTUM_VOLTS = 2.0**-30
+OUT_OF_REACH = 2**52
 
 
 class AUnits(RelayBank):
@@ -76,7 +76,7 @@ class AUnits(RelayBank):
         elif not self.is_graded:
             self._thresholds[: len(units)] = 0.5
         first = np.searchsorted(build.cord_cells, np.arange(s_units.count + 1))
-        self.cords: Cords = np.zeros((5, max(len(units), len(first), self.count)), np.int64)
+        self.cords: Cords = np.zeros((BAND + 1, len(units) + len(first) + self.count), np.int64)
         quanta = (self.cord_volts / QUANTUM_VOLTS).astype(np.int64)
         for row, numbers in enumerate((first, first[1:], quanta << UNIT_BITS | units)):
             self.cords[row, : len(numbers)] = numbers
@@ -144,12 +144,13 @@ class AUnits(RelayBank):
 
 
 @in_loops
-def add_cord(cords: Cords, cord: int, change: int) -> tuple[int, int]:
-    """Add a cord to its unit's TOTAL, or take it off. Return the unit, and that."""
+def add_cord(cords: Cords, cord: int, change: int) -> tuple[int, bool]:
+    """Add a cord to its unit's TOTAL, or take it off. Return the unit, and if the sign changed."""
     packed = cords[CORD, cord]
     unit = packed & (1 << UNIT_BITS) - 1
-    cords[TOTAL, unit] = total = cords[TOTAL, unit] + change * (packed >> UNIT_BITS)
-    return unit, total
+    before = cords[TOTAL, unit]
+    cords[TOTAL, unit] = after = before + change * (packed >> UNIT_BITS)
+    return unit, before ^ after < 0
 
 
 @in_loops
@@ -165,12 +166,12 @@ def sum_cords(cords: Cords, start: Table, end: Table, cells: int, count: int) ->
     # The cells that count are queued, since a branch for each would be slow.
     queued = 0
     for cell in range(cells if changed or not kept else 0):
-        cords[QUEUE, unsigned(queued)] = cell
+        cords[QUEUE, queued] = cell
         queued += end[S + ON, cell] != kept * start[S + ON, cell]
     for place in range(queued):
-        cell = unsigned(cords[QUEUE, place])
+        cell = cords[QUEUE, place]
         change = 1 if end[S + ON, cell] else -1
-        for cord in range(unsigned(cords[FIRST_CORD, cell]), unsigned(cords[END_CORD, cell])):
+        for cord in range(cords[FIRST_CORD, cell], cords[END_CORD, cell]):
             add_cord(cords, cord, change)
     for unit in range(count):
         end[SUM, unit] = kept * start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
@@ -186,7 +187,7 @@ def settle_a_units(
     """
     doubtful = 0
     for unit in range(count):
-        volts = end[SUM, unit] + noise[unsigned(noise_at + unit)]
+        volts = end[SUM, unit] + noise[noise_at + unit]
         off, on = parts[A + OFF_LEVEL, unit], parts[A + ON_LEVEL, unit]
         put_at_rest(parts, start, end, A, unit, is_high(start[A + HIGH, unit] > 0, volts, off, on))
         end[SCRATCH, unit] = in_band = (volts > off) & (volts <= on)
@@ -211,39 +212,47 @@ def flip_a_units(
 
     `listed[edge:count]` are the switchings of their S relays, in the order of time.
     """
-    # A stage flips as TOTAL leaves the range from SCRATCH to MORE_SCRATCH. Units that may have are
-    # queued behind the list, since a branch for each cord would be slow.
-    for unit in range(cords.shape[1] if cords.shape[1] < end.shape[1] else end.shape[1]):
-        cords[TOTAL, unit], end[SCRATCH, unit], end[MORE_SCRATCH, unit] = 0, -np.inf, np.inf
-    last_edge, queued, time = count, count, 0.0
+    # Here TOTAL is the sum less the level that would flip the stage, so a flip changes its sign.
+    # Units that may have flipped are queued, since a branch for each cord would be slow.
+    for unit in range(min(cords.shape[1], end.shape[1])):
+        cords[TOTAL, unit] = OUT_OF_REACH
+    last_edge, queued, time = count, 0, 0.0
     for place in range(len(units)):
-        unit = unsigned(units[place])
-        offset = start[SUM, unit] + noise[unsigned(noise_at) + unit]
-        end[OFF_QUANTA, unit] = off = (parts[A + OFF_LEVEL, unit] - offset) / QUANTUM_VOLTS
-        end[ON_QUANTA, unit] = on = (parts[A + ON_LEVEL, unit] - offset) / QUANTUM_VOLTS
-        end[SCRATCH, unit] = least = off if start[A + HIGH, unit] else -np.inf
-        end[MORE_SCRATCH, unit] = most = np.inf if start[A + HIGH, unit] else on
-        listed[unsigned(queued), UNIT] = units[place]
-        queued += (least >= 0) | (most < 0)
+        unit = units[place]
+        offset = start[SUM, unit] + noise[noise_at + unit]
+        off = quanta_above(parts[A + OFF_LEVEL, unit] - offset)
+        on = quanta_above(parts[A + ON_LEVEL, unit] - offset)
+        high = start[A + HIGH, unit] > 0
+        cords[LEVEL, unit], cords[BAND, unit] = (off, on - off) if high else (on, off - on)
+        cords[TOTAL, unit], end[SCRATCH, unit] = -cords[LEVEL, unit], high
+        cords[QUEUE, queued] = unit
+        queued += (cords[TOTAL, unit] >= 0) != high
     for index in range(edge, last_edge + 1):
         # Cords that change at one instant all count before any stage responds.
         if index == last_edge or listed[index, TIME] > time:
-            for place in range(count, queued):
-                unit = unsigned(int(listed[unsigned(place), UNIT]))
-                rises = cords[TOTAL, unit] > end[MORE_SCRATCH, unit]
-                if rises | (cords[TOTAL, unit] <= end[SCRATCH, unit]):
-                    end[SCRATCH, unit] = end[OFF_QUANTA, unit] if rises else -np.inf
-                    end[MORE_SCRATCH, unit] = np.inf if rises else end[ON_QUANTA, unit]
-                    count = note(listed, count, time, unit, 2.0 * rises - 1)
-            queued = count
+            for place in range(queued):
+                unit = cords[QUEUE, place]
+                high, band = cords[TOTAL, unit] >= 0, cords[BAND, unit]
+                if high != end[SCRATCH, unit]:
+                    cords[TOTAL, unit] -= band
+                    cords[LEVEL, unit] += band
+                    cords[BAND, unit], end[SCRATCH, unit] = -band, high
+                    count = note(listed, count, time, unit, 2.0 * high - 1)
+            queued = 0
         if index < last_edge:
             time, change = listed[index, TIME], int(listed[index, CHANGE])
-            cell = unsigned(int(listed[index, UNIT]))
-            for cord in range(unsigned(cords[FIRST_CORD, cell]), unsigned(cords[END_CORD, cell])):
-                unit, total = add_cord(cords, cord, change)
-                listed[unsigned(queued), UNIT] = unit
-                queued += (total <= end[SCRATCH, unit]) | (total > end[MORE_SCRATCH, unit])
+            cell = int(listed[index, UNIT])
+            for cord in range(cords[FIRST_CORD, cell], cords[END_CORD, cell]):
+                cords[QUEUE, queued], changes_sign = add_cord(cords, cord, change)
+                queued += changes_sign
     for place in range(len(units)):
-        unit = unsigned(units[place])
-        end[SUM, unit] = start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
+        unit = units[place]
+        added = cords[TOTAL, unit] + cords[LEVEL, unit]
+        end[SUM, unit] = start[SUM, unit] + QUANTUM_VOLTS * added
     return count
+
+
+@in_loops
+def quanta_above(volts: float) -> int:
+    """The fewest quanta that are above `volts`, which may be infinite."""
+    return int(np.floor(min(max(volts / QUANTUM_VOLTS, -OUT_OF_REACH), OUT_OF_REACH))) + 1

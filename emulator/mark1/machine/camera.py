@@ -12,9 +12,9 @@ from mark1.arrays import Floats, Picture, Table
 from mark1.clock import ticks
 from mark1.machine import rows as at
 from mark1.machine.bank import Bank, Frame
-from mark1.machine.rows import COLUMN, FALLOFF, LUX, SCRATCH, SHADE
+from mark1.machine.rows import COLUMN, FALLOFF, KNOBS, LUX, SCRATCH, SHADE
 from mark1.parts import Lamps, Lens
-from mark1.parts.compiling import in_loops, unsigned
+from mark1.parts.compiling import in_loops
 
 
 class Camera(Bank):
@@ -49,7 +49,6 @@ def expose(
     lamps: Lamps,
     lens: Lens,
     parts: Table,
-    knobs: Floats,
     end: Table,
     picture: Picture,
     down: float,
@@ -57,10 +56,10 @@ def expose(
     mains_s: float,
 ) -> None:
     """Fill in SHADE and LUX for a card that sits `down` and `across` cells off centre."""
-    count, columns, blur = picture.size, picture.shape[1], lens.blur_cells
+    count, columns, blur = len(picture) * picture.shape[1], picture.shape[1], lens.blur_cells
     total = np.int64(0)
     for cell in range(count):
-        end[SHADE, cell] = shade = picture.flat[cell]
+        end[SHADE, cell] = shade = picture[0, cell]
         end[SCRATCH, cell] = end[LUX, cell] = 0.0
         total += shade
 
@@ -75,13 +74,13 @@ def expose(
             first = offset if offset > 0 else 0
             least, most = 1.0 * by, 1.0 * (columns + by)
             for step in range(count - abs(offset)):
-                cell, origin = unsigned(first + step), unsigned(first + step - offset)
+                cell, origin = first + step, first + step - offset
                 in_row = (parts[COLUMN, cell] >= least) & (parts[COLUMN, cell] < most)
                 end[target, cell] += (share if in_row | (axis > 0) else 0.0) * end[source, origin]
 
-    phase = knobs[at.DRIFT_RAD_PER_S] * mains_s + knobs[at.DRIFT_PHASE]
-    supply = knobs[at.SUPPLY] * (1 + lamps.mains_drift_fraction * math.sin(phase))
-    light = knobs[at.AXIS_LUX] * lamps.output(supply)
+    phase = parts[KNOBS, at.DRIFT_RAD_PER_S] * mains_s + parts[KNOBS, at.DRIFT_PHASE]
+    supply = parts[KNOBS, at.SUPPLY] * (1 + lamps.mains_drift_fraction * math.sin(phase))
+    light = parts[KNOBS, at.AXIS_LUX] * lamps.output(supply)
     contrast = (lens.white_reflectance - lens.black_reflectance) / 255
     floor = light * (lens.black_reflectance + lens.glare_fraction * contrast * total / count)
     slope = light * contrast * (1 - lens.glare_fraction)

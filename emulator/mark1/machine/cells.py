@@ -16,6 +16,7 @@ from mark1.machine.rows import (
     EARLY,
     FALL_TAU,
     HISTORY,
+    KNOBS,
     LAST_LIT,
     LIT_TAU,
     LUX,
@@ -104,10 +105,10 @@ def carriers_after(cell: Cell, start: float, steady: float, time: float, tau: fl
 
 @in_loops
 def meet_light(
-    cell: Cell, knobs: Floats, start: Table, end: Table, count: int, dark_s: float
+    cell: Cell, parts: Table, start: Table, end: Table, count: int, dark_s: float
 ) -> None:
     """Fill in STEADY. History changes over hours, so it is held for as long as the light is."""
-    dulling, rested = knobs[at.DULLING], math.exp(-dark_s / cell.history_tau_s)
+    dulling, rested = parts[KNOBS, at.DULLING], math.exp(-dark_s / cell.history_tau_s)
     for n in range(count):
         light = end[LUX, n] * (1 / REFERENCE_LUX)
         end[STEADY, n] = math.sqrt(light * (1 - dulling * (start[HISTORY, n] * rested)))
@@ -131,7 +132,7 @@ def advance_cells(
     """
     rested = math.exp(-dark_s / cell.history_tau_s)
     adapted = -math.expm1(-lit_s / cell.history_tau_s)
-    fades, early_s = dark_s > 0 or not lit, max(lit_s - parts[at.KNOBS, at.SETTLING_S], 0.0)
+    fades, early_s = dark_s > 0 or not lit, max(lit_s - parts[KNOBS, at.SETTLING_S], 0.0)
     for n in range(count):
         level, history = start[CARRIERS, n], start[HISTORY, n] * rested
         end[DARK_TAU, n] = tau = parts[FALL_TAU, n] * cell.slowing(False, start[LAST_LIT, n])

@@ -26,7 +26,7 @@ from mark1.machine.relays import have_moved, run_coils
 from mark1.machine.rows import LUX, SHADE, STEADY, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
 from mark1.parts import Bus, Cell, Lamps, Lens, Relay, Variable
-from mark1.parts.compiling import compile_side_by_side, compiled, in_loops, unsigned
+from mark1.parts.compiling import compile_side_by_side, compiled, in_loops
 from mark1.parts.device import opened
 from mark1.settings import Settings
 
@@ -164,20 +164,20 @@ def settle(
 ) -> int:
     """Fill in `end`, and return the lamps. `mains_s` is below 0 if the light is as it was."""
     lens, law = opened(lens)[0], opened(law)[0]
-    knobs, cells, sources = parts[at.KNOBS], picture.size, pots.shape[2]
+    cells, sources = picture.shape[0] * picture.shape[1], pots.shape[2]
     lit = dark_s <= span_s
     dark_s = dark_s if lit else span_s
     if task != BUSES:
         if mains_s >= 0:
-            expose(lamps, lens, parts, knobs, end, picture, down, across, mains_s)
-            meet_light(law, knobs, start, end, cells, dark_s)
+            expose(lamps, lens, parts, end, picture, down, across, mains_s)
+            meet_light(law, parts, start, end, cells, dark_s)
         for cell in range(cells if mains_s < 0 else 0):
             end[LUX, cell], end[STEADY, cell] = lit * start[LUX, cell], lit * start[STEADY, cell]
             end[SHADE, cell] = start[SHADE, cell]
         advance_cells(law, parts, start, end, cells, dark_s, span_s - dark_s, lit, mains_s >= 0)
         if task == CELLS:
             return 0
-        s_relays = settle_s_units(parts, knobs, start, end, cells, dark_s, span_s - dark_s, lit)
+        s_relays = settle_s_units(parts, start, end, cells, dark_s, span_s - dark_s, lit)
         if s_relays == UNSETTLED or (s_relays != STILL and task == MOTORS):
             return IN_MOTION
         sum_cords(cords, start, end, cells, sources)
@@ -186,7 +186,7 @@ def settle(
             return IN_MOTION
         if s_relays != STILL and doubtful:
             return SUMS_IN_BAND
-    return sum_buses(bus, parts, knobs, pots, end) if task >= BUSES else 0
+    return sum_buses(bus, parts, pots, end) if task >= BUSES else 0
 
 
 def follow(
@@ -238,9 +238,9 @@ def sort_by_time(listed: Table, first: int, last: int) -> None:
         for index in range(first + gap, last):
             time, unit, change = listed[index, TIME], listed[index, 1], listed[index, 2]
             place = index
-            while place >= first + gap and listed[unsigned(place - gap), TIME] > time:
+            while place >= first + gap and listed[place - gap, TIME] > time:
                 for column in range(3):
-                    listed[unsigned(place), column] = listed[unsigned(place - gap), column]
+                    listed[place, column] = listed[place - gap, column]
                 place -= gap
             listed[place, TIME], listed[place, 1], listed[place, 2] = time, unit, change
         gap //= 3

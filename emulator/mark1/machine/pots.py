@@ -16,7 +16,7 @@ from mark1.machine.reinforcement import Key
 from mark1.machine.rows import CHANGE, MOTION, ON, POSITION, SINCE, TIME, UNIT, A, Moment
 from mark1.machine.tolerances import PULSE_CHANCES
 from mark1.parts import Variable, Weight
-from mark1.parts.compiling import compiled, unsigned
+from mark1.parts.compiling import compiled
 from mark1.parts.device import opened
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ class Pots(Bank):
         settings, saved, drawn = frame.settings, frame.saved, frame.build.tolerances
         self.in_use, fitted, half = frame.build.in_use, frame.build.fitted, settings.half_travel
         planes = (
-            *drawn.pots.values(),
             fitted & ~saved["pots.jammed"],
             drawn.summing_ohms,
             fitted & ~saved["pots.open_wiper"],
+            *drawn.pots.values(),
         )
         parts: Planes = np.array([plane[: self.in_use] for plane in planes], float, order="C")
         stop = half if "end_stops" in settings.effects else math.inf
@@ -59,7 +59,7 @@ class Pots(Bank):
             # A new pulse length changes the size of a step, and leaves each wiper where it is.
             in_steps = [variable.in_steps for variable in variables.values()]
             self._saved[in_steps] = self._saved[in_steps] / saved["pots.half_travel"] * half
-        self._saved[POSITION] = self._saved[POSITION].clip(-stop, stop)
+        self._saved[0] = self._saved[0].clip(-stop, stop)
         own = parts, drawn.pulse_chances, float(settings.r_units.summing_ohms)
         self._turn = functools.partial(compiled(turn, weight, trusting=True), *own)
         self._no_key = Key((-1, 0, 0), np.zeros((2, self.in_use, 1)))
@@ -67,13 +67,13 @@ class Pots(Bank):
     def loaded(self, rows: Table) -> Floats:
         """The pots as they were saved."""
         pots = np.zeros((len(self._names) + 2, self.in_use, self.settings.source_count))
-        pots[: at.CURRENT] = self._saved[:, : self.in_use]
+        pots[at.VARIABLES] = self._saved[:, : self.in_use]
         self._turn(self._no_key.drives, 0, 0, rows, rows.copy(), pots, NO_SWITCHINGS, 0.0, ALL)
         return pots
 
     def save(self, moment: Moment) -> State:
         planes = self._saved.copy()
-        planes[:, : self.in_use] = moment[1][: at.CURRENT]
+        planes[:, : self.in_use] = moment[1][at.VARIABLES]
         half_travel = np.array(self.settings.half_travel)
         return dict(zip(self._names, planes, strict=True)) | {"pots.half_travel": half_travel}
 
@@ -130,7 +130,7 @@ class Pots(Bank):
         return times[: len(samples)], np.array(samples)
 
     def position(self, solution: "Solution") -> Floats:
-        idle = self._saved[POSITION, self.in_use :]
+        idle = self._saved[0, self.in_use :]
         return np.concatenate([solution.end_pots[POSITION], idle]).T.ravel()
 
     def position_course(self, solution: "Solution", parts: Indices) -> Curves:
@@ -197,7 +197,7 @@ def turn(
     One `weight` stands for each in turn. `feeds` says whose CURRENT and LOAD are worked out.
     """
     weight, numbers, variables, drawn = opened(kind)
-    count, each, still_moves = pots.shape[2], unsigned(drives.shape[2] > 1), False
+    count, each, still_moves = pots.shape[2], int(drives.shape[2] > 1), False
     for r in range(pots.shape[1]):
         moving = np.int64(0)
         for a in range(count):
@@ -210,26 +210,26 @@ def turn(
             end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, start[A + ON, a]
             end[at.MORE_SCRATCH, a] = pressed == tick
         for a in range(count):
-            drive = drives[unsigned(start[A + ON, a] > 0), r, unsigned(a) * each]
-            end[QUEUE, unsigned(queued)] = a
+            drive = drives[int(start[A + ON, a]), r, a * each]
+            end[QUEUE, queued] = a
             queued += takes_all | (drive != 0) | (pots[MOTION, r, a] != 0)
         first_chance = pressed % 1_000_003 * 40_503 + r * count
         # A weight runs up to each switching of its relay, and then every one runs on to the end.
         for index in range(len(edges) + queued):
             switches = index < len(edges)
-            a = unsigned(int(edges[index, UNIT] if switches else end[QUEUE, index - len(edges)]))
+            a = int(edges[index, UNIT] if switches else end[QUEUE, index - len(edges)])
             until, closed = edges[index, TIME] if switches else span_s, end[at.SCRATCH, a]
             seconds, was_cut = until - end[A + SINCE, a], end[at.MORE_SCRATCH, a] > 0
             if switches:
                 end[A + SINCE, a], end[at.SCRATCH, a] = until, 1 - closed
                 end[at.MORE_SCRATCH, a] = True
-            drive = drives[unsigned(int(closed)), r, a * each] * parts[at.FREE, r, a]
+            drive = drives[int(closed), r, a * each] * parts[at.FREE, r, a]
             if not (drive or pots[MOTION, r, a] or feeds == ALL):
                 continue
             for plane in range(variables):
-                numbers[plane] = pots[plane, r, a]
+                numbers[plane] = pots[POSITION + plane, r, a]
             for plane in range(drawn):
-                numbers[variables + plane] = parts[plane, r, a]
+                numbers[variables + plane] = parts[at.DRAWN + plane, r, a]
             numbers[variables + drawn] = chances[(first_chance + np.int64(a)) % PULSE_CHANCES]
             # The drive is cut for an instant as the key goes down, and as the relay changes over.
             for runs in range(1 - (was_cut & (weight.motion != 0)), 1 + (seconds > 0)):
@@ -238,7 +238,7 @@ def turn(
             is_past = abs(position) > weight.stop
             weight.position = math.copysign(weight.stop, position) if is_past else position
             for plane in range(variables):
-                pots[plane, r, a] = numbers[plane]
+                pots[POSITION + plane, r, a] = numbers[plane]
             still_moves |= weight.motion != 0
             if feeds == STILL and weight.motion != 0:
                 continue

@@ -13,7 +13,7 @@ from mark1.machine import rows as at
 from mark1.machine.a_units import AUnits
 from mark1.machine.bank import Bank, Frame
 from mark1.machine.course import Curves, Steps, jumps
-from mark1.machine.rows import CHANGE, CURRENT, LOAD, ON, TIME, UNIT, VOLTS, A, Moment
+from mark1.machine.rows import CHANGE, CURRENT, FEEDS, KNOBS, LOAD, ON, TIME, UNIT, VOLTS, A, Moment
 from mark1.parts import Bus
 from mark1.parts.compiling import for_arrays, in_any_order, in_loops
 from mark1.parts.threshold import high_history
@@ -101,10 +101,10 @@ class RUnits(Bank):
             return self._key_up(solution, slice(None))
         sampled = solution.circuit.pots.sampled
         if self.a_units.is_graded:
-            grid, pots = sampled(solution, lambda pots: pots[CURRENT:].copy())
+            grid, pots = sampled(solution, lambda pots: pots[FEEDS].copy())
             return Curves(grid, self._exactly(solution, grid, pots, slice(None)))
         # Wipers are sampled, and each joins or leaves its bus at its relay's own time.
-        grid, totals = sampled(solution, lambda pots: self._totals(solution, pots[CURRENT:]))
+        grid, totals = sampled(solution, lambda pots: self._totals(solution, pots[FEEDS]))
         edges = solution.switchings[A + ON]
         instants = np.unique(edges[:, TIME])
         times = np.sort(np.concatenate([instants, np.union1d(instants, [*grid, solution.span_s])]))
@@ -155,7 +155,7 @@ class RUnits(Bank):
             before, passed = passed, int(np.searchsorted(edges[:, TIME], time_s, "right"))
             # A switching gives a point on each side, unless it comes at the very start.
             if passed > before and time_s > 0 and not self.a_units.is_graded:
-                points.append((time_s, *own[CURRENT:, r] @ closed))
+                points.append((time_s, *own[FEEDS, r] @ closed))
             np.add.at(
                 closed, edges[before:passed, UNIT].astype(np.intp), edges[before:passed, CHANGE]
             )
@@ -178,7 +178,7 @@ class RUnits(Bank):
             return Curves(times, self._exactly(solution, times, pots, r))
         times = np.append(0.0, solution.switchings[A + ON][:, TIME]).clip(first_s)
         last_of_instant = np.append(times[1:] > times[:-1], True)
-        current, load = self._totals(solution, pots[CURRENT:, r])[..., last_of_instant]
+        current, load = self._totals(solution, pots[FEEDS, r])[..., last_of_instant]
         return jumps(times[last_of_instant], self._amplified(current.T, load.T, r), solution.span_s)
 
     def _totals(self, solution: "Solution", feeds: Floats) -> Floats:
@@ -194,7 +194,7 @@ class RUnits(Bank):
             levels = self.a_units.levels_at(solution, times)
             return self.volts_for(pots, levels, self.a_units.on(solution), r)
         passed = np.searchsorted(solution.switchings[A + ON][:, TIME], times, "right")
-        current, load = self._totals(solution, pots[CURRENT:, r])[..., passed]
+        current, load = self._totals(solution, pots[FEEDS, r])[..., passed]
         return self._amplified(current.T, load.T, r)
 
     def _amplified(self, current: Floats, load: Floats, r: Any) -> Floats:
@@ -234,15 +234,15 @@ def gather(pots: Planes, end: Table, r: int, signal: int) -> tuple[float, float]
 
 
 @in_loops
-def sum_buses(bus: Bus, parts: Table, knobs: Floats, pots: Planes, end: Table) -> int:
+def sum_buses(bus: Bus, parts: Table, pots: Planes, end: Table) -> int:
     """Fill in VOLTS. Return the lamps that they light, or -1 if a bus ends inside its band."""
+    step, sag, rail = parts[KNOBS, at.STEP_VOLTS], parts[KNOBS, at.SAG], parts[KNOBS, at.RAIL]
     lamps = 0
     for r in range(pots.shape[1]):
-        current, load = gather(pots, end, r, at.SIGNAL if knobs[at.GRADED] else A + ON)
-        amplifier = knobs[at.STEP_VOLTS], knobs[at.SAG], parts[at.OFFSET, r], knobs[at.RAIL]
-        end[VOLTS, r] = volts = bus.volts(current, load, *amplifier)
-        if volts > knobs[at.LAMP_ON]:
+        current, load = gather(pots, end, r, at.SIGNAL if parts[KNOBS, at.GRADED] else A + ON)
+        end[VOLTS, r] = volts = bus.volts(current, load, step, sag, parts[at.OFFSET, r], rail)
+        if volts > parts[KNOBS, at.LAMP_ON]:
             lamps |= 1 << r
-        elif volts > knobs[at.LAMP_OFF]:
+        elif volts > parts[KNOBS, at.LAMP_OFF]:
             lamps = -1
     return lamps

@@ -23,7 +23,7 @@ from mark1.machine.rows import (
     Moment,
 )
 from mark1.parts import Relay
-from mark1.parts.compiling import compiled, in_loops, unsigned
+from mark1.parts.compiling import compiled, in_loops
 from mark1.parts.relay import SETTLED_TAUS
 from mark1.settings.sections import RelayStage
 
@@ -128,7 +128,7 @@ def have_moved(start: Table, end: Table, bank: int, count: int) -> bool:
     moved = 0
     for row in range(bank + HIGH, bank + ON + 1):
         for unit in range(count):
-            moved += start[unsigned(row), unit] != end[unsigned(row), unit]
+            moved += start[row, unit] != end[row, unit]
     return moved > 0
 
 
@@ -163,7 +163,7 @@ def run_coils(
     The contacts' switchings are added to the list, and its new count is returned.
     """
     for place in range(len(units)):
-        unit = unsigned(units[place])
+        unit = units[place]
         end[bank + HIGH, unit], end[bank + SINCE, unit] = start[bank + HIGH, unit], 0.0
         end[bank + COIL, unit], end[bank + ON, unit] = (
             start[bank + COIL, unit],
@@ -173,7 +173,7 @@ def run_coils(
     # A coil runs up to each of its flips, and then every coil runs on to the end.
     for index in range(first_flip, last_flip + len(units)):
         is_flip = index < last_flip
-        unit = unsigned(int(listed[index, UNIT]) if is_flip else units[index - last_flip])
+        unit = int(listed[index, UNIT]) if is_flip else units[index - last_flip]
         until = listed[index, TIME] if is_flip else span_s
         high, before, on = end[bank + HIGH, unit], end[bank + COIL, unit], end[bank + ON, unit]
         final = high * parts[bank + FULL, unit]

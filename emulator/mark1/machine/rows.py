@@ -23,8 +23,6 @@ SUM, SIGNAL, VOLTS, ROWS = range(19, 23)
 CARRIED = [SHADE, LUX, STEADY, LIT_TAU]
 SCRATCH, MORE_SCRATCH = 4, 5
 EARLY = MORE_SCRATCH
-# Scratch for the A stages, in rows that are filled in only after their flips are known.
-OFF_QUANTA, ON_QUANTA = A + SINCE, A + COIL
 
 # fmt: off
 (
@@ -33,17 +31,19 @@ OFF_QUANTA, ON_QUANTA = A + SINCE, A + COIL
 ) = range(14)
 # fmt: on
 
-# Pots have arrays of their own: planes x R-units in use x sources. Their state has a plane for each
-# of the weight's variables, and then CURRENT and LOAD, which are what it gives its bus, in steps
-# and nominal summing conductances. Their parts have a plane for each number that was drawn, then
-# one for whether it is FREE to move, for its SUMMING resistor, and for whether it is CONNECTED.
-POSITION, MOTION, CURRENT, LOAD = 0, 1, -2, -1
-FREE, SUMMING, CONNECTED = -3, -2, -1
+# Pots have arrays of their own: planes x R-units in use x sources. Their state begins with the
+# FEEDS, CURRENT and LOAD, which are what a pot gives its bus, in steps and nominal summing
+# conductances. A plane for each of the weight's variables follows. Their parts have a plane for
+# whether it is FREE to move, for its SUMMING resistor and for whether it is CONNECTED, and from
+# DRAWN on one for each number that was drawn.
+CURRENT, LOAD, POSITION, MOTION = range(4)
+FEEDS, VARIABLES = slice(POSITION), slice(POSITION, None)
+FREE, SUMMING, CONNECTED, DRAWN = range(4)
 
 # The plugboard is an array of whole numbers. Cords are sorted by cell, and a cell's run from its
 # FIRST_CORD to its END_CORD. A CORD has its unit in the low UNIT_BITS, and above them the quanta
-# that it adds to that unit's TOTAL. TOTAL and QUEUE are scratch.
-FIRST_CORD, END_CORD, CORD, TOTAL, QUEUE = range(5)
+# that it adds to that unit's TOTAL. The rows from TOTAL on are scratch.
+FIRST_CORD, END_CORD, CORD, TOTAL, QUEUE, LEVEL, BAND = range(7)
 UNIT_BITS = 20
 
 # Columns of a list of switchings. CHANGE is 1 or -1, and AMPS is the coil's share at that time.

@@ -15,6 +15,7 @@ from mark1.machine.rows import (
     AT_LIGHT,
     CARRIERS,
     HIGH,
+    KNOBS,
     OFF_LEVEL,
     ON_LEVEL,
     SHADE,
@@ -23,7 +24,7 @@ from mark1.machine.rows import (
 )
 from mark1.parts import Cell
 from mark1.parts.cell import REFERENCE_LUX
-from mark1.parts.compiling import for_arrays, in_loops, unsigned
+from mark1.parts.compiling import for_arrays, in_loops
 from mark1.parts.threshold import divider_fraction, is_high, siemens_for_fraction
 
 if TYPE_CHECKING:
@@ -120,7 +121,6 @@ class SUnits(RelayBank):
 @in_loops
 def settle_s_units(
     parts: Table,
-    knobs: Floats,
     start: Table,
     end: Table,
     count: int,
@@ -132,7 +132,7 @@ def settle_s_units(
 
     SETTLED means that the last stage flipped in time for two relays in a row to come to rest.
     """
-    manual = knobs[at.MANUAL] > 0
+    manual = parts[KNOBS, at.MANUAL] > 0
     flips = late = 0
     for cell in range(count):
         was_high = start[S + HIGH, cell] > 0
@@ -146,7 +146,7 @@ def settle_s_units(
         flips += after_dark != high
     if not (flips or have_moved(start, end, S, count)):
         return STILL
-    return UNSETTLED if (late and not manual) or lit_s <= knobs[at.SETTLING_S] else SETTLED
+    return UNSETTLED if (late and not manual) or lit_s <= parts[KNOBS, at.SETTLING_S] else SETTLED
 
 
 @in_loops
@@ -161,10 +161,10 @@ def flip_s_units(
     listed: Table,
 ) -> int:
     """List the times at which the stages of `cells` flip, and return their count."""
-    count, lit, manual = 0, dark_s <= span_s, parts[at.KNOBS, at.MANUAL] > 0
+    count, lit, manual = 0, dark_s <= span_s, parts[KNOBS, at.MANUAL] > 0
     dark_s = dark_s if lit else span_s
     for place in range(len(cells)):
-        cell = unsigned(cells[place])
+        cell = cells[place]
         high, off, on = (
             start[S + HIGH, cell] > 0,
             parts[S + OFF_LEVEL, cell],

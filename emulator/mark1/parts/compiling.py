@@ -33,9 +33,6 @@ F = TypeVar("F", bound=Loop)
 # Another install may share the cache, so code from other sources is kept until it is this old.
 KEEP_UNUSED_S = 30 * 86400
 
-# An index that cannot be negative spares a compiled loop a test, so that it can be vectorised.
-unsigned = cast(Callable[[Any], int], np.uint64)
-
 # What compiled loops may call, each with its options for Numba.
 _OPTIONS: dict[Loop, dict[str, Any]] = {}
 
@@ -134,13 +131,17 @@ def _typed_entry(loop: Loop, is_ours: bool, *records: Any) -> Loop:
 
     if _is_uncompiled():
         return loop
-    samples = []
+    from mark1.parts.numba_arrays import PlainArray
+
+    others = []
     for parameter in list(inspect.signature(loop).parameters.values())[len(records) :]:
         kind = parameter.annotation
         array, axes = get_args(kind) if get_origin(kind) is Annotated else (kind, 1)
-        is_array = get_origin(array) is np.ndarray
-        samples.append(np.zeros((2,) * axes, *get_args(get_args(array)[1])) if is_array else kind())
-    return cast(Loop, _dispatcher(loop, is_ours).compile((*records, *map(numba.typeof, samples))))
+        if get_origin(array) is np.ndarray:
+            others.append(PlainArray(numba.from_dtype(*get_args(get_args(array)[1])), axes))
+        else:
+            others.append(numba.typeof(kind()))
+    return cast(Loop, _dispatcher(loop, is_ours).compile((*records, *others)))
 
 
 @functools.cache
