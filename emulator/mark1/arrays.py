@@ -1,5 +1,6 @@
 """Names for the kinds of array that the package passes around."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -16,6 +17,12 @@ Picture = Annotated[NDArray[np.uint8], 2]
 Records = NDArray[Any]
 # Arrays by name, as an .npz file holds them.
 State = dict[str, NDArray[Any]]
+
+
+def aligned(shape: tuple[int, ...]) -> Floats:
+    """An empty array that starts on a line of the cache, which makes vectorised loops faster."""
+    block = np.empty(math.prod(shape) + 7)
+    return np.ndarray(shape, float, block, -block.ctypes.data % 64)
 
 
 def as_picture(image: NDArray[Any]) -> Picture:

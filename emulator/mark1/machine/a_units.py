@@ -4,7 +4,7 @@ The pots hang on *sources*: the A-units, then the bias if there is one. With no 
 has a source of its own that passes its signal on at once.
 """
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,29 +12,10 @@ from numpy.typing import NDArray
 from mark1.arrays import Floats, Indices, Table
 from mark1.machine import rows as at
 from mark1.machine.bank import Frame
+from mark1.machine.cords import BAND, FIRST_CORD, LEVEL, QUANTUM_VOLTS, QUEUE, TOTAL, Whole, cord_at
 from mark1.machine.course import Curves, Steps, columns
 from mark1.machine.relays import RelayBank, note, put_at_rest
-from mark1.machine.rows import (
-    BAND,
-    CHANGE,
-    CORD,
-    END_CORD,
-    FIRST_CORD,
-    HIGH,
-    LEVEL,
-    OFF_LEVEL,
-    ON,
-    ON_LEVEL,
-    QUEUE,
-    SCRATCH,
-    SUM,
-    TIME,
-    TOTAL,
-    UNIT,
-    UNIT_BITS,
-    A,
-    S,
-)
+from mark1.machine.rows import CHANGE, HIGH, OFF_LEVEL, ON, ON_LEVEL, SCRATCH, SUM, TIME, UNIT, A, S
 from mark1.machine.s_units import SUnits
 from mark1.parts.compiling import in_loops
 from mark1.parts.threshold import is_high
@@ -42,9 +23,6 @@ from mark1.parts.threshold import is_high
 if TYPE_CHECKING:
     from mark1.machine.solution import Solution
 
-Cords = Annotated[NDArray[np.int64], 2]
-# Cord voltages are multiples of this, so sums are exact and do not depend on the order of arrival.
-QUANTUM_VOLTS = 2.0**-30
 OUT_OF_REACH = 2**52
 
 
@@ -75,11 +53,7 @@ class AUnits(RelayBank):
             band = stage.hysteresis_volts
         elif not self.is_graded:
             self._thresholds[: len(units)] = 0.5
-        first = np.searchsorted(build.cord_cells, np.arange(s_units.count + 1))
-        self.cords: Cords = np.zeros((BAND + 1, len(units) + len(first) + self.count), np.int64)
-        quanta = (self.cord_volts / QUANTUM_VOLTS).astype(np.int64)
-        for row, numbers in enumerate((first, first[1:], quanta << UNIT_BITS | units)):
-            self.cords[row, : len(numbers)] = numbers
+        self.cords = build.cords_of((self.cord_volts / QUANTUM_VOLTS).astype(np.int64))
         self.parts[ON_LEVEL] = self._thresholds + band / 2
         self.parts[OFF_LEVEL] = self._thresholds - band / 2
 
@@ -144,40 +118,6 @@ class AUnits(RelayBank):
 
 
 @in_loops
-def add_cord(cords: Cords, cord: int, change: int) -> tuple[int, bool]:
-    """Add a cord to its unit's TOTAL, or take it off. Return the unit, and if the sign changed."""
-    packed = cords[CORD, cord]
-    unit = packed & (1 << UNIT_BITS) - 1
-    before = cords[TOTAL, unit]
-    cords[TOTAL, unit] = after = before + change * (packed >> UNIT_BITS)
-    return unit, before ^ after < 0
-
-
-@in_loops
-def sum_cords(cords: Cords, start: Table, end: Table, cells: int, count: int) -> None:
-    """Fill in SUM: afresh, or from the start's if fewer relays have changed than are closed."""
-    closed = changed = 0
-    for cell in range(cells):
-        closed += end[S + ON, cell] > 0
-        changed += end[S + ON, cell] != start[S + ON, cell]
-    kept = 1.0 * (changed < closed)
-    for unit in range(count):
-        cords[TOTAL, unit] = 0
-    # The cells that count are queued, since a branch for each would be slow.
-    queued = 0
-    for cell in range(cells if changed or not kept else 0):
-        cords[QUEUE, queued] = cell
-        queued += end[S + ON, cell] != kept * start[S + ON, cell]
-    for place in range(queued):
-        cell = cords[QUEUE, place]
-        change = 1 if end[S + ON, cell] else -1
-        for cord in range(cords[FIRST_CORD, cell], cords[END_CORD, cell]):
-            add_cord(cords, cord, change)
-    for unit in range(count):
-        end[SUM, unit] = kept * start[SUM, unit] + QUANTUM_VOLTS * cords[TOTAL, unit]
-
-
-@in_loops
 def settle_a_units(
     parts: Table, start: Table, end: Table, noise: Floats, noise_at: int, count: int
 ) -> int:
@@ -198,7 +138,7 @@ def settle_a_units(
 @in_loops
 def flip_a_units(
     parts: Table,
-    cords: Cords,
+    cords: Whole,
     noise: Floats,
     noise_at: int,
     start: Table,
@@ -242,9 +182,11 @@ def flip_a_units(
         if index < last_edge:
             time, change = listed[index, TIME], int(listed[index, CHANGE])
             cell = int(listed[index, UNIT])
-            for cord in range(cords[FIRST_CORD, cell], cords[END_CORD, cell]):
-                cords[QUEUE, queued], changes_sign = add_cord(cords, cord, change)
-                queued += changes_sign
+            for cord in range(cords[FIRST_CORD, cell], cords[FIRST_CORD, cell + 1]):
+                unit, quanta = cord_at(cords, cord)
+                before, cords[QUEUE, queued] = cords[TOTAL, unit], unit
+                cords[TOTAL, unit] = after = before + change * quanta
+                queued += before ^ after < 0
     for place in range(len(units)):
         unit = units[place]
         added = cords[TOTAL, unit] + cords[LEVEL, unit]

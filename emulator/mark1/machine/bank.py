@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.arrays import Floats, State, Table
+from mark1.arrays import Floats, Indices, State, Table
 from mark1.errors import InputError
+from mark1.machine.cords import Cords, plug
 from mark1.machine.rows import Moment
 from mark1.machine.tolerances import Tolerances
 from mark1.parts import Part
@@ -36,6 +37,14 @@ class Build:
         # An S relay switches three times in a stretch at most, and each may flip its A-units.
         most = 6 * len(units) + 3 * settings.source_count + 5 * settings.cell_count + 1
         self.switchings = np.empty((most, 4))
+        self._shape = settings.source_count, settings.cell_count
+        self._latest: tuple[Indices, Cords] | None = None
+
+    def cords_of(self, quanta: Indices) -> Cords:
+        """The cords with these voltages. A change of any other setting keeps their sums."""
+        if not (self._latest and np.array_equal(self._latest[0], quanta)):
+            self._latest = quanta, plug(self.cord_cells, self.cord_units, quanta, self._shape)
+        return self._latest[1]
 
 
 @dataclass(frozen=True, eq=False)

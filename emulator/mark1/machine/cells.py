@@ -104,17 +104,6 @@ def carriers_after(cell: Cell, start: float, steady: float, time: float, tau: fl
 
 
 @in_loops
-def meet_light(
-    cell: Cell, parts: Table, start: Table, end: Table, count: int, dark_s: float
-) -> None:
-    """Fill in STEADY. History changes over hours, so it is held for as long as the light is."""
-    dulling, rested = parts[KNOBS, at.DULLING], math.exp(-dark_s / cell.history_tau_s)
-    for n in range(count):
-        light = end[LUX, n] * (1 / REFERENCE_LUX)
-        end[STEADY, n] = math.sqrt(light * (1 - dulling * (start[HISTORY, n] * rested)))
-
-
-@in_loops
 def advance_cells(
     cell: Cell,
     parts: Table,
@@ -128,24 +117,27 @@ def advance_cells(
 ) -> None:
     """Take every cell through the dark and then the light. EARLY is SETTLING_S before the end.
 
-    A fall is as slow as the brighter of the last two lights makes it.
+    A fall is as slow as the brighter of the last two lights makes it. History changes over hours,
+    so what it takes from STEADY is held for as long as the light is.
     """
     rested = math.exp(-dark_s / cell.history_tau_s)
     adapted = -math.expm1(-lit_s / cell.history_tau_s)
     fades, early_s = dark_s > 0 or not lit, max(lit_s - parts[KNOBS, at.SETTLING_S], 0.0)
+    dulling, lagging = parts[KNOBS, at.DULLING], 0
     for n in range(count):
-        level, history = start[CARRIERS, n], start[HISTORY, n] * rested
-        end[DARK_TAU, n] = tau = parts[FALL_TAU, n] * cell.slowing(False, start[LAST_LIT, n])
-        end[AT_LIGHT, n] = carriers_after(cell, level, 0.0, dark_s, tau) if fades else level
+        level, before, history = start[CARRIERS, n], start[LAST_LIT, n], start[HISTORY, n] * rested
         light = end[LUX, n] * (1 / REFERENCE_LUX)
-        end[HISTORY, n] = history + adapted * ((light if light < 1 else 1.0) - history)
-    lagging = 0
-    for n in range(count):
-        first, steady, before = end[AT_LIGHT, n], end[STEADY, n], start[LAST_LIT, n]
+        steady = (
+            math.sqrt(light * (1 - dulling * history)) if is_new_light else lit * start[STEADY, n]
+        )
+        dark_tau = parts[FALL_TAU, n] * cell.slowing(False, before)
+        first = carriers_after(cell, level, 0.0, dark_s, dark_tau) if fades else level
         rise = parts[RISE_TAU, n] * cell.slowing(True, steady)
         fall = parts[FALL_TAU, n] * cell.slowing(False, steady if steady > before else before)
-        tau = rise if steady > first else fall
-        end[LIT_TAU, n] = tau = tau if is_new_light else start[LIT_TAU, n]
+        tau = (rise if steady > first else fall) if is_new_light else start[LIT_TAU, n]
+        end[HISTORY, n] = history + adapted * ((light if light < 1 else 1.0) - history)
+        end[STEADY, n], end[AT_LIGHT, n] = steady, first
+        end[DARK_TAU, n], end[LIT_TAU, n] = dark_tau, tau
         end[LAST_LIT, n] = steady if lit_s > 0 else before
         end[EARLY, n] = end[CARRIERS, n] = steady if lit else first
         lagging += not cell.has_settled(first, steady, early_s, tau)

@@ -11,19 +11,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mark1.arrays import Floats, Indices, Picture, Planes, State, Table
+from mark1.arrays import Floats, Indices, Picture, Planes, State, Table, aligned
 from mark1.machine import rows as at
-from mark1.machine.a_units import AUnits, Cords, flip_a_units, settle_a_units, sum_cords
+from mark1.machine.a_units import AUnits, flip_a_units, settle_a_units
 from mark1.machine.bank import Bank, Build, Frame
 from mark1.machine.camera import Camera, expose
-from mark1.machine.cells import Cells, advance_cells, meet_light
+from mark1.machine.cells import Cells, advance_cells
+from mark1.machine.cords import Whole, sum_cords
 from mark1.machine.course import Steps
 from mark1.machine.meters import Meters
 from mark1.machine.pots import Pots, turn
 from mark1.machine.r_units import RUnits, sum_buses
 from mark1.machine.reinforcement import Reinforcement
 from mark1.machine.relays import have_moved, run_coils
-from mark1.machine.rows import LUX, SHADE, STEADY, TIME, A, Moment, S
+from mark1.machine.rows import LUX, SHADE, TIME, A, Moment, S
 from mark1.machine.s_units import STILL, UNSETTLED, SUnits, flip_s_units, settle_s_units
 from mark1.parts import Bus, Cell, Lamps, Lens, Relay, Variable
 from mark1.parts.compiling import compile_side_by_side, compiled, in_loops
@@ -66,7 +67,8 @@ class Circuit:
         # The spare columns keep the rows from competing for the same lines of the cache.
         counts = settings.cell_count, settings.source_count, at.KNOB_COUNT
         width = max(*counts, settings.r_units.count) // 8 * 8 + 24
-        parts = np.zeros((at.PARTS, width))
+        parts = aligned((at.PARTS, width))
+        parts.fill(0)
         self.frame = frame = Frame(build, effective, saved, parts, parts[at.KNOBS])
         self.operator = Operator(frame)
         self.camera = Camera(frame)
@@ -91,14 +93,14 @@ class Circuit:
             math.inf,
         )
         self.task = RELAYS if self.a_units.is_graded else WHOLE
-        arrays = parts, self.a_units.cords, build.tolerances.a_noise_volts
+        arrays = parts, build.tolerances.a_noise_volts
         optics = self.camera.lamps, self.camera.lens, self.cells.cell
         relays = self.cells.cell, self.s_units.relay, self.a_units.relay
         settling = compiled(settle, *optics, self.r_units.bus, trusting=True)
-        self.settle: Callable[..., int] = functools.partial(settling, *arrays)
+        self.settle: Callable[..., int] = functools.partial(settling, *arrays, *self.a_units.cords)
         following = compiled(follow, *relays, trusting=True)
         self.follow: Callable[..., tuple[int, ...]] = functools.partial(
-            following, *arrays, build.switchings
+            following, *arrays, self.a_units.cords.table, build.switchings
         )
 
     def bank_of(self, kind: str) -> Bank:
@@ -148,8 +150,10 @@ def settle(
     law: Cell,
     bus: Bus,
     parts: Table,
-    cords: Cords,
     noise: Floats,
+    cords: Whole,
+    sums: Whole,
+    closed: Picture,
     start: Table,
     end: Table,
     pots: Planes,
@@ -170,17 +174,15 @@ def settle(
     if task != BUSES:
         if mains_s >= 0:
             expose(lamps, lens, parts, end, picture, down, across, mains_s)
-            meet_light(law, parts, start, end, cells, dark_s)
         for cell in range(cells if mains_s < 0 else 0):
-            end[LUX, cell], end[STEADY, cell] = lit * start[LUX, cell], lit * start[STEADY, cell]
-            end[SHADE, cell] = start[SHADE, cell]
+            end[LUX, cell], end[SHADE, cell] = lit * start[LUX, cell], start[SHADE, cell]
         advance_cells(law, parts, start, end, cells, dark_s, span_s - dark_s, lit, mains_s >= 0)
         if task == CELLS:
             return 0
         s_relays = settle_s_units(parts, start, end, cells, dark_s, span_s - dark_s, lit)
         if s_relays == UNSETTLED or (s_relays != STILL and task == MOTORS):
             return IN_MOTION
-        sum_cords(cords, start, end, cells, sources)
+        sum_cords(cords, sums, closed, picture, end)
         doubtful = settle_a_units(parts, start, end, noise, noise_at, sources)
         if s_relays == STILL and have_moved(start, end, A, sources):
             return IN_MOTION
@@ -194,8 +196,8 @@ def follow(
     s_relay: Relay,
     a_relay: Relay,
     parts: Table,
-    cords: Cords,
     noise: Floats,
+    cords: Whole,
     listed: Table,
     start: Table,
     end: Table,

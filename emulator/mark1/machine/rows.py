@@ -40,12 +40,6 @@ CURRENT, LOAD, POSITION, MOTION = range(4)
 FEEDS, VARIABLES = slice(POSITION), slice(POSITION, None)
 FREE, SUMMING, CONNECTED, DRAWN = range(4)
 
-# The plugboard is an array of whole numbers. Cords are sorted by cell, and a cell's run from its
-# FIRST_CORD to its END_CORD. A CORD has its unit in the low UNIT_BITS, and above them the quanta
-# that it adds to that unit's TOTAL. The rows from TOTAL on are scratch.
-FIRST_CORD, END_CORD, CORD, TOTAL, QUEUE, LEVEL, BAND = range(7)
-UNIT_BITS = 20
-
 # Columns of a list of switchings. CHANGE is 1 or -1, and AMPS is the coil's share at that time.
 TIME, UNIT, CHANGE, AMPS = range(4)
 
