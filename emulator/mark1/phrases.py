@@ -31,6 +31,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def capital(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the rest alone, which may be a class's name."""
+    return text[:1].upper() + text[1:]
+
+
 def accuracy_in_words(summary: Mapping[str, Any]) -> str:
     count, seen = summary["test_cards"], summary["test_cards_seen"]
     which = "all" if seen == count else f"{seen:,} of them" if seen else "none"
@@ -38,9 +43,9 @@ def accuracy_in_words(summary: Mapping[str, Any]) -> str:
     return f"{percent(summary['accuracy'])} right on {cards}"
 
 
-def headline(summary: Mapping[str, Any]) -> str:
-    """A run in one line."""
-    stops = f"{percent(summary['saturated_fraction'])} of weights at a stop"
+def headline(summary: Mapping[str, Any], pot: str) -> str:
+    """A run in one line. `pot` is what one of its weights is called."""
+    stops = f"{percent(summary['saturated_fraction'])} of {pot}s at a stop"
     trials, time_s = summary["learned_at_trial"], summary["learned_at_s"]
     lost = ", but lost since" if summary["lost"] else ""
     # The first release dated a clean pass, and did not test it.
@@ -65,8 +70,8 @@ def headline(summary: Mapping[str, Any]) -> str:
     return f"{learning}; {stops}."
 
 
-def summary_lines(summary: Mapping[str, Any]) -> list[str]:
-    lines = [headline(summary), accuracy_in_words(summary) + "."]
+def summary_lines(summary: Mapping[str, Any], pot: str) -> list[str]:
+    lines = [headline(summary, pot), accuracy_in_words(summary) + "."]
     if summary["accuracy"] != summary["train_accuracy"] or not summary["test_cards_seen"]:
         lines[-1] += f" {percent(summary['train_accuracy'])} on the training deck."
     mistakes = summary["mistakes_since_learned"]

@@ -11,6 +11,7 @@ import numpy as np
 
 from mark1.arrays import Indices
 from mark1.errors import InputError, brief, did_you_mean
+from mark1.phrases import capital
 from mark1.settings import Settings
 from mark1.settings.race import RACE_MODEL
 
@@ -23,10 +24,10 @@ class Kind(NamedTuple):
     """A signal that `holds` keeps each value until the next; the others run straight to it.
 
     Those are resolved to a `share` of their value plus an `amount`. An `inner` signal is selected
-    by its own name only, never by `.*`.
+    by its own name only, never by `.*`. The `template` of its title may have fields of `Words`.
     """
 
-    title: str
+    template: str
     unit: str
     share: float = 0.0
     amount: float = 0.0
@@ -35,6 +36,9 @@ class Kind(NamedTuple):
     @property
     def holds(self) -> bool:
         return not (self.share or self.amount)
+
+    def title(self, settings: Settings) -> str:
+        return capital(self.template.format_map(settings.words._asdict()))
 
 
 KINDS = {
@@ -55,16 +59,16 @@ KINDS = {
     "a.coil": Kind("A coil current", "", amount=1e-3, inner=True),
     "a.held_off": Kind("A-unit held off", "", inner=True),
     "a.on": Kind("A relay", ""),
-    "source.on": Kind("Pots on their buses", ""),
-    "source.level": Kind("Signal to the pots", "", amount=2e-4),
+    "source.on": Kind("{pot}s on their buses", ""),
+    "source.level": Kind("Signal to the {pot}s", "", amount=2e-4),
     "r.volts": Kind("Bus", "V", amount=1e-4),
     "r.meter": Kind("Meter", "V", amount=1e-3),
     "r.threshold": Kind("Lamp threshold", "V", inner=True),
     "capacitor.volts": Kind("Capacitor", "V", share=1e-4, amount=1e-6),
     "r.held_off": Kind("R-unit held off", "", inner=True),
     "r.on": Kind("Lamp", ""),
-    "pot.motor": Kind("Motor drive", ""),
-    "pot.position": Kind("Pot position", "steps", amount=2e-4),
+    "pot.motor": Kind("{motor_drive}", ""),
+    "pot.position": Kind("{pot_position}", "steps", amount=2e-4),
 }
 _INDICES = dict.fromkeys(("s", "a", "source", "r", "capacitor"), "[N]")
 _INDICES |= {"cell": "[ROW,COL]", "pot": "[A,R]", "operator": ""}

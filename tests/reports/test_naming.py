@@ -7,12 +7,12 @@ import pytest
 from matplotlib.text import Text
 
 import mark1
-from mark1.explanation.naming import worded
 from mark1.frontpanel import views
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.lessons import Lessons
 from mark1.parts import MotorPot, Weight
 from mark1.settings import load_scenario
+from mark1.signals import KINDS
 
 MEMISTOR = {"pots.part": "memistor"}
 OLD_WORDS = re.compile(r"(?<!\.)\b(?:pot|motor|wiper)s?\b(?![\[.]\w)", re.IGNORECASE)
@@ -37,10 +37,21 @@ class Geared(MotorPot):
         (Geared, "Pots"),
     ],
 )
-def test_a_weight_has_its_own_name_and_keys_and_signals_keep_theirs(part, expected):
-    settings, rest = load_scenario(overrides={"pots.part": part}).settings, "pot[3,0].motor"
-    rest += ", pots.travel_s, spots"
-    assert worded(f"Pots: {rest}", settings) == f"{expected}: {rest}"
+def test_a_weight_has_its_own_name(part, expected):
+    settings = load_scenario(overrides={"pots.part": part}).settings
+    assert KINDS["source.on"].title(settings) == f"{expected} on their buses"
+    assert settings.words.action("zero_pots").lower() == f"zero {expected.lower()}"
+    assert settings.words.action("pull_a_units") == "pull A-units"
+
+
+def test_a_users_labels_keep_their_words(tmp_path):
+    cards = np.eye(400, dtype=np.uint8)[:2].reshape(2, 20, 20) * 255, ["pot", "motor ran"]
+    mistaken = MEMISTOR | {"training.trials": 2, "training.rule": "forced"}
+    run = mark1.run(cards=cards, overrides=mistaken | {"operator.error_rate": 1}, out=tmp_path)
+    words = " ".join(str(mark1.explain(run.folder, trial)) for trial in (0, 1))
+    for label in cards[1]:
+        assert f"shown {label} (" in words
+        assert f"taught {label} by mistake" in words
 
 
 def test_a_run_of_memistors_is_shown_without_pots_or_motors(tmp_path):
@@ -53,7 +64,8 @@ def test_a_run_of_memistors_is_shown_without_pots_or_motors(tmp_path):
     # The parameters are described as their keys are.
     report = mark1.report(run.folder).read_text("utf-8").partition("<h2>Parameters")[0]
     words = " ".join([str(explanation), *texts, re.sub("<.*?>", " ", report)])
-    assert "of memistors at a stop" in words
+    assert "of memistors at a stop" in str(run)
+    assert "of weights at a stop" not in words
     assert OLD_WORDS.findall(words) == []
 
 

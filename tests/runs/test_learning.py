@@ -132,7 +132,7 @@ def test_a_date_that_was_never_tested_is_not_taken_on_trust():
 
     stored = {"mistakes_since_learned": None, "lost": False, "learned_at_trial": 12, "trials": 50}
     stored |= {"train_accuracy": 0.5, "saturated_fraction": 0, "learned_at_s": 50.0}
-    assert headline(stored).startswith("A clean pass from trial 12 in 50 trials")
+    assert headline(stored, "pot").startswith("A clean pass from trial 12 in 50 trials")
 
 
 def test_weights_that_a_process_dials_in_count_from_the_start():

@@ -36,7 +36,7 @@ class Explanation(Findings, Displayed):
 
     def _display(self) -> Display:
         rows = ({"Stage": stage, "What happened": sentence} for stage, sentence in by_stage(self))
-        stages = Section(self.worded("From the card to the motors"), Table(rows))
+        stages = Section(f"From the card to the {self.words.motor}s", Table(rows))
         return Display(verdict(self), [reason(self)], [self.figure()], [stages])
 
     def __repr__(self) -> str:

@@ -55,7 +55,7 @@ class Result(Outcome, Displayed):
 
     def findings(self) -> list[str]:
         twin = [f"Its ideal twin: {accuracy_in_words(self.twin.summary)}."] if self.twin else []
-        return [*summary_lines(self.summary), *twin, *self._better_model()]
+        return [*summary_lines(self.summary, self.settings.words.pot), *twin, *self._better_model()]
 
     def _better_model(self) -> list[str]:
         """Advice for a user's own deck that has more labels than the machine has R-units."""

@@ -96,7 +96,7 @@ def measure_parts(settings: Settings, plugboard: Cords, seed: int) -> dict[str, 
         curves["a_loop"] = _a_loop(machine, model)
         curves["a_relay"] = _relay(settings, "a", drawn.a_coil_henries)
     faults.damage(machine, "stick_a_relays", np.arange(len(plugboard)), closed=True)
-    weight = type(settings.pots).__name__
+    weight = settings.words.pot
     return curves | {
         "pot_pulses": replace(_pot_pulses(machine.copy()), part=weight),
         "pot_step": replace(_pot_step(machine), part=weight),

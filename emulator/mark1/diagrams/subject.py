@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.ticker import EngFormatter
 
-from mark1.explanation.naming import worded
 from mark1.settings import Parameters, Settings
 from mark1.signals import KINDS, PHASES, Signal
 from mark1.store import Setup
@@ -95,7 +94,7 @@ def trial_subject(found: "Findings", signals: list[Signal], is_still: bool) -> S
     built = {"summing": amount(settings.r_units.summing_ohms * drawn.summing_ohms[r, source], "Ω")}
     share = read["s.volts"][cell] / settings.s_units.supply_volts
     built["trimmer"] = amount(read["cell.ohms"][places["cell"]] * share / (1 - share), "Ω")
-    open_wiper = worded("This weight's wiper is open", settings)
+    open_wiper = f"This weight's {settings.words.wiper} is open"
     faults = {
         "cell": "This cell is dead" * int(state["cells.dead"][cell]),
         "s_unit": "This relay is stuck" * int(state["s_units.stuck"][cell]),

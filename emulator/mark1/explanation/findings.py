@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from mark1.explanation.causes import a_causes, s_causes
-from mark1.explanation.naming import worded
 from mark1.explanation.watch import Watch
 from mark1.runs import Replay
 
@@ -16,6 +15,7 @@ class Findings(Watch):
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)
+        self.words = self.setup.settings.words
         self.ideal = ideal = self.read.without(self.read.settings.effects)
         self.s_causes, self.a_causes = s_causes(self.read, ideal), a_causes(self.read, ideal)
 
@@ -30,9 +30,6 @@ class Findings(Watch):
     def label(self, column: str) -> str:
         """The label that the row's `wanted`, `taught` or `lamps` stands for."""
         return str(self.setup.coding.names(np.array([self.row[column]]))[0])
-
-    def worded(self, text: str) -> str:
-        return worded(text, self.setup.settings)
 
     def r_units(self) -> list[dict[str, Any]]:
         """`margin_volts` is over the threshold; `ideal_volts` is from the ideal A-units."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mark1.explanation.causes import A_CAUSES, S_CAUSES
 from mark1.explanation.findings import Findings
 from mark1.explanation.race import Race
-from mark1.phrases import counted, duration
+from mark1.phrases import capital, counted, duration
 
 MOST_NAMED = 6
 WIDTH = 100
@@ -41,32 +41,30 @@ def lamp_state(found: Findings, unit: Mapping[str, Any], wrong: str) -> str:
 
 def reason(found: Findings) -> str:
     """Whether the answer came from the pots or from the parts before them."""
-    return found.worded(_reason(found))
-
-
-def _reason(found: Findings) -> str:
     lamps, ideal, row = int(found.row["lamps"]), found.ideal_lamps(), found.row
-    units = found.r_units()
+    units, pot = found.r_units(), found.words.pot
     if found.race and (upset := _upset(found, found.race)):
         return upset
     held = [u for u in units if u["in_hysteresis_band"] and u["on"] != (u["margin_volts"] > 0)]
     stages = "S- and A-units" if found.read.settings.a_units.count else "S-units"
     if ideal == lamps:
         if row["correct"] or not found.has_teacher:
-            return f"Ideal {stages} would give the same answer on these pots."
+            return f"Ideal {stages} would give the same answer on these {pot}s."
         if found.ideal["source.on"].any() and not found.read["source.on"].any():
-            return "The circuit is the cause: no relay closed, so no pot was read or can be taught."
-        return f"The pots are the cause: ideal {stages} would give the same answer on them."
+            return (
+                f"The circuit is the cause: no relay closed, so no {pot} was read or can be taught."
+            )
+        return f"The {pot}s are the cause: ideal {stages} would give the same answer on them."
     if sum(1 << unit["unit"] for unit in held) == ideal ^ lamps:
         names = _named("R", [unit["unit"] for unit in held])
         return f"Hysteresis decided: {names} ended inside the band, and the lamp stayed as it was."
     if not found.has_teacher:
-        return f"With ideal {stages}, these pots would give another answer."
+        return f"With ideal {stages}, these {pot}s would give another answer."
     if row["correct"]:
-        return f"It was luck: with ideal {stages}, these pots would give a wrong answer."
+        return f"It was luck: with ideal {stages}, these {pot}s would give a wrong answer."
     if ideal == row["wanted"]:
-        return f"The circuit is the cause: with ideal {stages}, these pots would be right."
-    return f"With ideal {stages}, these pots would give another answer, also wrong."
+        return f"The circuit is the cause: with ideal {stages}, these {pot}s would be right."
+    return f"With ideal {stages}, these {pot}s would give another answer, also wrong."
 
 
 def by_stage(found: Findings) -> list[tuple[str, str]]:
@@ -78,7 +76,7 @@ def by_stage(found: Findings) -> list[tuple[str, str]]:
         "A-units": _stage("A", found.read["a.on"] > 0, found.a_causes, A_CAUSES),
         "R-units": _r_units(found),
         "Race": _race(found, found.race) if found.race else [],
-        found.worded("Motors"): [*_key(found), *map(found.worded, _motors(found))],
+        f"{capital(found.words.motor)}s": [*_key(found), *_motors(found)],
     }
     return [("" if n else title, s) for title, own in stages.items() for n, s in enumerate(own)]
 
@@ -125,7 +123,7 @@ def _cells(found: Findings) -> list[str]:
     if controls.signals == "graded":
         errors = np.abs(read["source.level"] - found.ideal["source.level"])
         lines.append(
-            f"The {found.worded('pots')} get graded signals, which were off the ideal ones by "
+            f"The {found.words.pot}s get graded signals, which were off the ideal ones by "
             f"{errors.mean():.3f} of white on average, and by {errors.max():.3f} at most."
         )
     return lines
@@ -237,32 +235,32 @@ def _key(found: Findings) -> list[str]:
 
 
 def _motors(found: Findings) -> list[str]:
+    words, lines = found.words, []
     if not found.row["reinforce_s"]:
-        return ["The key was not pressed, so none ran."]
-    lines = []
+        return [f"The key was not pressed, so none {words.ran}."]
     for r, (drives, moved) in enumerate(zip(found.drives.T, found.moved.T, strict=True)):
         for way, ran in (("up", drives > 0), ("down", drives < 0)):
             if ran.any():
                 lines.append(
-                    f"R{r}: {counted(int(ran.sum()), 'motor')} ran {way}, by "
+                    f"R{r}: {counted(int(ran.sum()), words.motor)} {words.ran} {way}, by "
                     f"{np.abs(moved[ran]).mean():.2f} steps on average."
                 )
     ran = found.drives != 0
     if not ran.any():
-        return [*lines, "No motor had any drive."]
+        return [*lines, f"No {words.motor} had any drive."]
     late = ran.any(axis=1) & (found.read["source.on"] == 0)
     controls = found.read.settings.controls
     if late.any() and controls.value_system != "gamma" and not controls.decay_fraction:
         lines.append(
             f"Late: {counted(int(late.sum()), 'relay')} closed after the reading, and so drove "
-            "pots that had no part in it."
+            f"{words.pot}s that had no part in it."
         )
     jammed = ran & found.read.state["pots.jammed"].T
     for state, pots in (("Jammed", jammed), ("At a stop", found.at_stop)):
         if pots.any():
             places = [f"[{a},{r}]" for a, r in np.argwhere(pots)]
             lines.append(f"{state}: {len(places):,} ({_named('pot', places)}).")
-    return lines if found.at_stop.any() else [*lines, "None ran into a stop."]
+    return lines if found.at_stop.any() else [*lines, f"None {words.ran} into a stop."]
 
 
 def _named(prefix: str, units: Sequence[object]) -> str:

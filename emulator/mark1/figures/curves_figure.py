@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
 
 from mark1.datasheets.curves import Curve
 from mark1.figures.style import ALERT, ANALOG, IDEAL, Sheet, styled
+from mark1.phrases import capital
 
 _RESISTANCE = "resistance (Ω)"
 # Each curve's title, the labels of its x and y axes, and the place of its legend.
@@ -25,7 +26,6 @@ _PANELS: dict[str, tuple[str, str, str, Any]] = {
     "pot_step": ("{}: one pulse", "key held (ms)", "movement to rest (steps)", "upper left"),
     "meter": ("Meter: a step", "time (ms)", "share of the step", "best"),
 }
-_WEIGHTS = {"MotorPot": "Pot", "SoftBounds": "Soft-bounds weight"}
 _STYLES: dict[str, dict[str, Any]] = {
     "one unit, rising": {"color": ANALOG},
     "one unit, falling": {"color": ALERT},
@@ -57,7 +57,7 @@ def plain_log_ticks(axis: Axis, prefixes: bool = False) -> None:
 
 def _draw(axes: Axes, name: str, curve: Curve) -> None:
     title, x_label, y_label, legend_at = _PANELS[name]
-    part = _WEIGHTS.get(curve.part, curve.part)
+    part = capital(curve.part)
     title = f"{title.partition(':')[0]}: {curve.remark}" if curve.remark else title.format(part)
     scale = 1000 if curve.x_unit == "s" else 1
     for label, y in curve.lines.items():

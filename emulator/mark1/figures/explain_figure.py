@@ -16,7 +16,7 @@ from mark1.explanation.race import Race
 from mark1.explanation.wording import by_cause, lamp_state, reason, seconds, verdict
 from mark1.figures.style import ALERT, ANALOG, GOOD, IDEAL, SERIES, WARM, Sheet, styled
 from mark1.figures.trace_figure import colour_bar
-from mark1.phrases import counted
+from mark1.phrases import capital, counted
 
 MARKS = ("o", "s", "D", "^", "v", "P")
 MARK_COLOURS = (ALERT, "#56B4E9", GOOD, WARM, SERIES[4], ANALOG)
@@ -37,7 +37,7 @@ def explain_figure(found: Findings) -> Figure:
         _units(a_units, "A-units", _folded(read["a.on"]), found.a_causes, A_CAUSES)
     else:
         signals = read["source.level"][: on.size].reshape(shape)
-        _grid(a_units, signals, found.worded("Signals to the pots"))
+        _grid(a_units, signals, f"Signals to the {found.words.pot}s")
     r_units, motors = bottom.subplots(1, 2)
     if found.race:
         _race(r_units, found, found.race)
@@ -131,7 +131,9 @@ def _idle_pots(axes: Axes, found: Findings) -> None:
     axes.hist(
         groups, 31, histtype="stepfilled", stacked=True, color=[ANALOG, "#BBBBBB"], label=names
     )
-    axes.set(title="Key not pressed", xlabel="Position (steps)", ylabel=found.worded("Pots"))
+    axes.set(
+        title="Key not pressed", xlabel="Position (steps)", ylabel=capital(found.words.pot) + "s"
+    )
     axes.legend(fontsize=8)
 
 
@@ -141,7 +143,7 @@ def _motors(axes: Axes, found: Findings) -> None:
     dots: dict[str, Any] = {"alpha": 0.7, "linewidths": 0, "rasterized": fitted.sum() > 5000}
     for chosen, colour, name in [
         (fitted & ~ran, "#BBBBBB", "idle"),
-        (ran & ~found.at_stop, ANALOG, found.worded("ran")),
+        (ran & ~found.at_stop, ANALOG, found.words.ran),
         (found.at_stop, ALERT, "at a stop"),
     ]:
         if chosen.any():
@@ -151,7 +153,7 @@ def _motors(axes: Axes, found: Findings) -> None:
         for stop in (-read.settings.half_travel, read.settings.half_travel):
             axes.axvline(stop, color=ALERT, linestyle="--", linewidth=0.8)
     reach = 1.15 * max(np.abs(found.moved).max(), 1)
-    title = found.worded(f"Key held {seconds(held_s)}: {counted(int(ran.sum()), 'motor')}")
-    axes.set(title=title, ylim=(-reach, 1.25 * reach))
-    axes.set(xlabel=found.worded("Pot's position at the reading (steps)"), ylabel="Moved (steps)")
+    title = f"Key held {seconds(held_s)}: {counted(int(ran.sum()), found.words.motor)}"
+    axes.set(title=title, ylim=(-reach, 1.25 * reach), ylabel="Moved (steps)")
+    axes.set_xlabel(f"{capital(found.words.pot)}'s position at the reading (steps)")
     axes.legend(loc="upper center", ncols=3, fontsize=8, handletextpad=0, borderaxespad=0)

@@ -7,9 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from mark1.explanation.naming import action_words, worded
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, WEIGHT_COLOURS, Sheet, styled
-from mark1.phrases import accuracy_in_words, duration, headline, percent, time_unit
+from mark1.phrases import accuracy_in_words, capital, duration, headline, percent, time_unit
 from mark1.runs import Outcome
 from mark1.store.coding import Coding
 
@@ -19,7 +18,7 @@ def run_figure(run: Outcome, twin: Outcome | None = None) -> Figure:
     # Fixed margins: working out a layout takes longer than all the drawing, and every run pays.
     figure = Sheet(figsize=(11, 7.2), layout="none")  # type: ignore[arg-type]
     title = f"{run.setup.title}: {accuracy_in_words(run.summary)}"
-    figure.suptitle(f"{title}\n{headline(run.summary)}", y=0.99)
+    figure.suptitle(f"{title}\n{headline(run.summary, run.settings.words.pot)}", y=0.99)
     _learning_curve(figure.add_axes((0.07, 0.545, 0.475, 0.35)), run, twin)
     _time_spent(figure.add_axes((0.63, 0.545, 0.355, 0.35)), run)
     _pot_positions(figure.add_axes((0.07, 0.07, 0.475, 0.35)), run)
@@ -43,7 +42,7 @@ def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
         at_trial = event.at_trial or 0
         if at_trial < len(starts) and (event.at_s or 0) <= starts[-1]:
             at_s = starts[at_trial] if event.at_s is None else event.at_s
-            words = action_words(event.action, run.settings), *list(event.values or ())[:1]
+            words = run.settings.words.action(event.action), *list(event.values or ())[:1]
             marks.setdefault(at_s / size, []).append(" ".join(words))
     for at, actions in marks.items():
         axes.axvline(at, color=WARM, linewidth=1)
@@ -53,7 +52,7 @@ def _learning_curve(axes: Axes, run: Outcome, twin: Outcome | None) -> None:
     axes.set(title="Learning curve", xlabel=f"Machine time ({unit})", ylim=(0, 1.03))
     if not times[-1]:
         axes.set_xlim(-0.05, 1)
-    axes.set_ylabel(worded("Cards right, motors off", run.settings))
+    axes.set_ylabel(f"Cards right, {run.settings.words.motors_off}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
     axes.legend(loc="lower right")
@@ -88,11 +87,12 @@ def _pot_positions(axes: Axes, run: Outcome) -> None:
     axes.stairs(*np.histogram(positions, edges), fill=True, color=ANALOG)
     has_stops = "end_stops" in run.settings.effects
     share = percent(run.summary["saturated_fraction"])
-    pots, title = worded("pots", run.settings), worded("Pot", run.settings) + " positions"
-    note = f"end stops: {share} of {pots}" if has_stops else "ends of the range (no stops)"
+    pot = run.settings.words.pot
+    note = f"end stops: {share} of {pot}s" if has_stops else "ends of the range (no stops)"
     axes.axvline(-half, color=ALERT, linestyle="--", label=note)
     axes.axvline(half, color=ALERT, linestyle="--")
-    axes.set(title=title, xlabel="Steps from the centre", ylabel=worded("Pots", run.settings))
+    axes.set_title(f"{capital(pot)} positions")
+    axes.set(xlabel="Steps from the centre", ylabel=f"{capital(pot)}s")
     axes.margins(y=0.18)
     axes.legend(loc="upper center")
 

@@ -11,7 +11,6 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from mark1.arrays import Floats
-from mark1.explanation.naming import worded
 from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.phrases import time_unit
 from mark1.probes import Recording, Trace
@@ -70,7 +69,7 @@ def trace_figure(recording: Recording, title: str, settings: Settings) -> Figure
 
 def label_panel(axes: Axes, kind: str, name: str, settings: Settings) -> None:
     """Name a panel at its left, and scale it as its kind is read."""
-    title, unit = worded(KINDS[kind].title, settings), KINDS[kind].unit
+    title, unit = KINDS[kind].title(settings), KINDS[kind].unit
     text = f"{title} ({unit})" if unit else title
     axes.set_ylabel(f"{text}\n{name}".strip(), rotation=0, ha="right", va="center")
     axes.tick_params(labelsize=8)
@@ -148,7 +147,7 @@ def _picture(
     image = axes.imshow(rows, colours, norm, aspect="auto", extent=extent, interpolation="nearest")
     marks = np.unique(np.linspace(0, len(names) - 1, 6).astype(int))
     axes.set_yticks(marks, [names[mark] for mark in marks], size=8)
-    title, unit = worded(KINDS[kind].title, settings), KINDS[kind].unit
+    title, unit = KINDS[kind].title(settings), KINDS[kind].unit
     notes = [
         f"({unit})" if unit else "(on in blue)" * (kind in STATES),
         f"1 in {stride} shown" * (stride > 1),

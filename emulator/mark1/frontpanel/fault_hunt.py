@@ -6,7 +6,6 @@ import numpy as np
 
 from mark1.arrays import Indices
 from mark1.errors import InputError
-from mark1.explanation.naming import has_motors
 from mark1.frontpanel.machines import Machines
 from mark1.frontpanel.scope import Kind, Part, title
 
@@ -45,7 +44,7 @@ class FaultHunt:
             "kill_cells": settings.controls.input == "switches",
             "stick_s_relays": settings.controls.signals == "graded",
             "stick_a_relays": not settings.a_units.count,
-            "jam_motors": not has_motors(settings),
+            "jam_motors": not settings.has_motors,
         }
         self.faults = [name for name in FAULTS if not is_absent[name]]
         firing, r = machine.read("source[*].level") > 0.5, machine.in_use - 1

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mark1.explanation.naming import worded
 from mark1.frontpanel.automatic import SLOW_MOTION, Automatic
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.fault_hunt import FAULTS, FaultHunt
@@ -94,8 +93,8 @@ def _motors(machine: Machine) -> str:
         return "No weight is moving." if is_firing else "No unit is firing, so no weight can move."
     stopped = int((powered & at_stop(machine)).sum())
     stops = f" At their end stops: {stopped:,}." if stopped else ""
-    news = f"{counted(int(powered.sum()), 'motor')} turning the pots.{stops}"
-    return worded(news, machine.settings)
+    words = machine.settings.words
+    return f"{counted(int(powered.sum()), words.motor)} {words.turning_the_pots}.{stops}"
 
 
 def _wanted_label(console: Console) -> str | None:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mark1.clock import ticks
-from mark1.explanation.naming import action_words
 from mark1.frontpanel import controls
 from mark1.frontpanel.scope import Scope
 from mark1.frontpanel.tray import Card, Tray
@@ -120,7 +119,7 @@ class Machines:
             self.curve = (*curve[: len(curve) - is_third], self.score)
         events, settings = self.first.events, self.first.settings
         for event in (events[index] for index in done[self._marked :] if index < len(events)):
-            words = controls.in_words(event.values or {}) or action_words(event.action, settings)
+            words = controls.in_words(event.values or {}) or settings.words.action(event.action)
             self.marks = {trial: words} | self.marks
         self._marked = len(done)
 

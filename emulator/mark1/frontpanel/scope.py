@@ -14,8 +14,8 @@ from mark1.diagrams.sheet import Diagram, rows_of
 from mark1.diagrams.subject import Subject
 from mark1.diagrams.svg import sheet_svg
 from mark1.errors import InputError
-from mark1.explanation.naming import worded
 from mark1.machine import Machine, Solution
+from mark1.phrases import capital
 from mark1.probes import Recorder, Trace
 from mark1.probes.trace import phase_times
 from mark1.runs.manual import ManualSession, Trial
@@ -117,7 +117,7 @@ def circuit_svg(part: Part, session: ManualSession) -> Callable[[], str]:
 def title(part: Part, machine: Machine) -> str:
     n, r = part.number, part.r
     row, column = divmod(n, machine.settings.cells.columns)
-    pot = "Bias" if n == len(machine.plugboard) else worded(f"Pot {n}", machine.settings)
+    pot = "Bias" if n == len(machine.plugboard) else f"{capital(machine.settings.words.pot)} {n}"
     return {
         "cell": f"Cell {row}, {column}",
         "unit": f"A-unit {n}",
@@ -145,7 +145,7 @@ def _trace_view(trace: Trace, machine: Machine) -> dict[str, Any]:
         threshold = float(machine.read(trace.name.replace("volts", "threshold")))
     return {
         "name": trace.name,
-        "title": worded(KINDS[kind].title, machine.settings),
+        "title": KINDS[kind].title(machine.settings),
         "unit": trace.unit,
         "holds": trace.holds,
         "isContact": kind.endswith(".on"),

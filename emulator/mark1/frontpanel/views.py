@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from mark1.arrays import Floats
 from mark1.cards.deck import MID_GREY
-from mark1.explanation.naming import worded
 from mark1.frontpanel import controls
 from mark1.frontpanel.console import Console
 from mark1.frontpanel.damage import Damage, Mask
@@ -18,6 +17,7 @@ from mark1.frontpanel.guide import answer, at_stop, guide, turning
 from mark1.frontpanel.machines import Machines
 from mark1.frontpanel.own_cards import OwnCards
 from mark1.frontpanel.tray import Card, Tray
+from mark1.phrases import capital
 from mark1.streams import stream
 
 View = dict[str, Any]
@@ -57,7 +57,7 @@ def machine_view(console: Console) -> View:
         "rUnits": settings.r_units.count if settings.r_units.count <= IDLE_METERS else in_use,
         "inUse": in_use,
         "railVolts": settings.r_units.rail_volts,
-        "words": {word: worded(word, settings) for word in ("pot", "Pots", "motor", "wiper")},
+        "words": settings.words._asdict() | {"Pots": f"{capital(settings.words.pot)}s"},
         "cordCount": len(cords),
         "cords": np.column_stack([cords[drawn], drawn]).tolist(),
         "ranges": controls.ranges(settings),

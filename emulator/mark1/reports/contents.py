@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from mark1.diagrams.sheet import Diagram
 from mark1.diagrams.subject import Subject
-from mark1.explanation.naming import worded
 from mark1.phrases import counted, duration, percent
 from mark1.reports.notebook import Display
 from mark1.reports.page import diagram_contents, page_html
@@ -47,7 +46,7 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder | None, figure
             (percent(summary["accuracy"]), f"right on {counted(summary['test_cards'], 'card')}"),
             _learning_tile(summary),
             (f"{summary['trials']:,}", f"trials in all, {_taking(summary['machine_time_s'])}"),
-            (percent(summary["saturated_fraction"]), worded("of pots at a stop", setup.settings)),
+            (percent(summary["saturated_fraction"]), f"of {setup.settings.words.pot}s at a stop"),
         ],
         findings=findings,
         figures=[figure],
@@ -190,8 +189,8 @@ def _by_label(run: Outcome) -> Section:
     # With no teacher the lamps bear no names, so a wrong answer has none.
     if run.setup.settings.training.rule == "spontaneous" or run.tests["correct"].all():
         columns.pop()
-    note = "Read with the motors off. ? is a pattern of lamps that stands for no label."
-    note = worded(note, run.settings)
+    off = run.settings.words.motors_off
+    note = f"Read with the {off}. ? is a pattern of lamps that stands for no label."
     return Section("Test cards by label", Table(rows, columns), note if len(columns) > 3 else "")
 
 

@@ -17,6 +17,7 @@ from mark1.settings.catalogue import Catalogue, catalogue_for
 from mark1.settings.own_parts import OwnPart
 from mark1.settings.race import Race, check_race
 from mark1.settings.restated import restated
+from mark1.settings.words import MOTOR_WORDS, Words
 from mark1.validation import validated
 
 MAX_SOCKETS = 50_000_000
@@ -151,6 +152,15 @@ class Settings:
     def motors(self) -> MotorPot:
         """The keys `motors.*`, which are the weights' if those are motor pots."""
         return cast(MotorPot, self.pots)
+
+    @property
+    def has_motors(self) -> bool:
+        return isinstance(self.pots, MotorPot)
+
+    @property
+    def words(self) -> Words:
+        kind = dict(self.catalogue.kinds)["pots.kind"]
+        return MOTOR_WORDS if self.has_motors else Words.of_kind(kind)
 
     @property
     def shape(self) -> tuple[int, int]:
