@@ -62,6 +62,19 @@ def test_a_weight_has_keys_state_and_a_spread_of_its_own():
     assert three[only_first_card] == pytest.approx(one[only_first_card] * (1 + math.exp(-0.2)))
 
 
+def test_what_a_study_says_to_type_next_works_with_the_class(tmp_path):
+    folder = tmp_path / "it's kept"
+    noisy = OWN | {"a_units.noise_volts": 8}
+    study = mark1.compare("e-vs-x", overrides=noisy, seeds=1, jobs=1, out=folder)
+    trials = [eval(line).trial for line in mark1.load(folder).commands()]
+    assert trials == [study.parting["trial"]] * 2
+
+    (folder / "journal.txt").write_text("")
+    with pytest.raises(InputError, match="did not finish") as refusal:
+        mark1.load(folder)
+    assert eval(str(refusal.value).split("`")[1]).parting == study.parting
+
+
 def test_a_stored_run_names_the_class_and_opens_without_it(stored):
     header = json.loads((stored.folder / "run.json").read_text("utf-8"))
     assert header["setup"]["parameters"]["pots.kind"]["value"].startswith("Tiring (")

@@ -94,7 +94,7 @@ def _trained(
     earlier: tuple[Records, Records] | None = None,
 ) -> Result:
     kept_in = folder.path if folder and not folder.custom else None
-    with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
+    with resumable(kept_in, [session.setup]), progress_bar(session.setup.name, progress) as report:
         if not output.get("probes"):
             return _drawn(Result(train(session, folder, report, earlier), output), output)
         probes = Spool(session, output["probes"], folder)

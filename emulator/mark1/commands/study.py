@@ -68,7 +68,7 @@ def start_study(
 
 def finish_study(store: StudyFolder, jobs: int, scheduler: str | None, progress: bool) -> AnyStudy:
     design = design_of(store)
-    with resumable(store.path):
+    with resumable(store.path, store.setups() if store.parts else ()):
         with progress_bar(design.name, progress) as report:
             carry_out(design, store, jobs, scheduler, report, load_drawing)
         study = result_of(store, store.path)

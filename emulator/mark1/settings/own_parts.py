@@ -94,6 +94,10 @@ class OwnPart(str):
         return {"base": self.base.__name__, "keys": keys, "effects": effects}
 
     @property
+    def name(self) -> str:
+        return self.partition(" (")[0]
+
+    @property
     def base(self) -> type[Part]:
         """The shipped class that it extends."""
         return next(base for base in self.kind.__mro__ if base not in own_classes(self.kind))

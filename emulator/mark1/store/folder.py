@@ -15,7 +15,7 @@ from mark1.files import as_cell_text, read_text, written_whole
 from mark1.settings import Name
 from mark1.store import integrity, layout
 from mark1.store.integrity import MAX_JSON_BYTES, damaged, intact, read_arrays
-from mark1.store.places import claim_folder, resume_command
+from mark1.store.places import claim_folder, command_on
 from mark1.store.results import TRIAL, Results, with_labels
 from mark1.store.setup import Setup
 from mark1.store.snapshot import Snapshot
@@ -164,7 +164,7 @@ class RunFolder:
         if not self.is_finished:
             raise InputError(
                 f"{self.path}: the run did not finish. "
-                f"Finish it with `{resume_command(self.path)}`."
+                f"Finish it with `{command_on('resume', self.path, [self.setup])}`."
             )
 
     def _snapshot_file(self, trial: int) -> Path:

@@ -9,6 +9,7 @@ import numpy as np
 from mark1.errors import brief
 from mark1.phrases import counted, percent
 from mark1.shell import command
+from mark1.store.places import command_on
 from mark1.studies import compare_effects, measures
 from mark1.studies.compare import SIDES, Pairs
 from mark1.studies.folder import StudyFolder
@@ -27,7 +28,7 @@ class Comparison(Study[Pairs]):
 
     def __init__(self, design: Pairs, store: StudyFolder, folder: Path | None) -> None:
         super().__init__(design, store, folder)
-        self.model = design.models[1]
+        self.model, self._setups = design.models[1], [*store.setups()]
         self._other = "its ideal twin" if design.is_twin else design.models[0]
         # What to call the ideal side and the analog side.
         self.names = self._other.removeprefix("its "), self.model
@@ -74,8 +75,8 @@ class Comparison(Study[Pairs]):
         return self._explaining() + [command("mark1", "margins", *words or ())] * can_ask
 
     def _explaining(self) -> list[str]:
-        trial = "--trial", str((self.parting or {}).get("trial"))
-        return [command("mark1", "explain", path, *trial) for path in self.kept_runs()]
+        trial = self.parting["trial"] if self.parting else 0
+        return [command_on("explain", path, self._setups, trial=trial) for path in self.kept_runs()]
 
     def tables(self) -> dict[str, Table]:
         tables = {"runs": self.runs, "differences": self.differences, "partings": self.partings}
