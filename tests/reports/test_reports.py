@@ -113,3 +113,14 @@ def test_a_setup_that_was_altered_claims_no_command():
     assert setup.arguments == ("e-vs-x", "--seed", "3")
     assert replace(setup, events=()).arguments is None
     assert setup.ideal_twin().arguments is None
+
+
+def test_a_command_in_a_finding_is_code_and_a_users_text_is_not(cli):
+    cards = random_cards(8)[0], [f"`{MARKUP}`", "`"] * 4
+    keys = {"training.trials": 20, "a_units.noise_volts": 50}
+    study = mark1.compare(cards=cards, overrides=keys, seeds=1, jobs=1, out="c")
+    for page in (mark1.report("c").read_text("utf-8"), study._repr_html_()):
+        findings = "".join(re.findall("<li>.*</li>", page))
+        assert "<code>explain</code> shows why" in findings
+        assert html.escape(repr(cards[1][0])) in findings
+        assert not re.search(r"`\w|<b>", findings)

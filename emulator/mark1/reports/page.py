@@ -1,6 +1,7 @@
 """From a report's contents to HTML. Jinja escapes all text, and figures are inlined."""
 
 import base64
+import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,7 @@ from mark1.studies.table import KEY_JOINT, ROWS_SHOWN, Table, cell_text
 PAGE_DPI, COLUMN_DPI, NOTEBOOK_DPI = 170, 200, 90
 MOST_ROWS = 400
 CELL_PADDING = 2  # In digits, as report.css has it.
+_COMMAND = re.compile(r"(?<!\S)`([a-z][a-z\d -]+)`")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("mark1.reports"),
     autoescape=True,
@@ -88,7 +90,12 @@ def _longest_word(text: str) -> int:
     return max(map(len, KEY_JOINT.sub(" ", text).split()), default=0)
 
 
-_TEMPLATES.filters["least_width"] = _least_width
+def _with_code(text: str) -> str:
+    """As HTML, with a command that stands between backticks as code. All else is escaped."""
+    return _COMMAND.sub(r"<code>\1</code>", html.escape(text))
+
+
+_TEMPLATES.filters |= {"least_width": _least_width, "with_code": _with_code}
 
 
 def _picture(figure: Figure, dpi: int) -> dict[str, str]:
