@@ -49,6 +49,15 @@ def test_aihwkits_figures_give_its_settings_and_the_card_repeats_them(cli):
     assert card["step_spread_fraction"]["status"] == "assumed"
 
 
+def test_the_figure_draws_the_law_between_sparse_readings(tmp_path):
+    pulses = np.arange(0, 81, 8)
+    path = saved(tmp_path / "sparse.csv", "pulse,weight", pulses, train()[pulses])
+    lines = mark1.fit([path, path]).figure().axes[0].get_lines()
+    first, second = (line.get_xydata() for line in lines if line.get_label() == "fitted")
+    assert first == pytest.approx(np.c_[np.arange(81), train()], abs=0.01)
+    assert second == pytest.approx(np.c_[np.arange(80, 161), train()], abs=0.01)
+
+
 MICROSIEMENS, NUMBERS, SIGNS = 50 + 30 * train(), np.arange(81), np.append(0, WAYS)
 UP, DOWN = MICROSIEMENS[:41], MICROSIEMENS[40:]
 TABLES = {

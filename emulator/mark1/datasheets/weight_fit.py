@@ -41,6 +41,7 @@ EXPECTED, GAIN, VARIANCE = range(3)
 class WeightFit:
     """`errors` are as a cell's. `bounds` and `fitted`, the law with no noise, are as the readings.
 
+    `courses` have that law between the readings too: for each train, pulses so far and values.
     `misfit` and `scatter`, which is that of one reading, are rms shares of the readings' range.
     """
 
@@ -50,6 +51,7 @@ class WeightFit:
     devices: int
     bounds: tuple[float, float]
     fitted: list[Floats]
+    courses: list[tuple[Floats, Floats]]
     misfit: float
     scatter: float
     is_poor: bool
@@ -104,6 +106,7 @@ def fit_weight(trains: Sequence[Train]) -> WeightFit:
         len(steps),
         (low, high),
         np.split(problem.low + problem.range * course, np.flatnonzero(problem.firsts)[1:]),
+        problem.filled_in(found, course),
         float(np.sqrt(np.mean((problem.readings - course) ** 2))),
         scatter * is_dense,
         bool(is_poor),
@@ -218,6 +221,16 @@ class _Problem:
             slopes = (now - misfits(shifts + 1e-6)) / 1e-6
             shifts += np.bincount(trains, slopes * now) / np.bincount(trains, slopes**2)
         return np.asarray(self.readings - misfits(shifts))
+
+    def filled_in(self, values: Values, course: Floats) -> list[tuple[Floats, Floats]]:
+        """Each train's `course` pulse by pulse, or as finely as the limit on readings allows."""
+        cuts = np.abs(self.pulses).clip(1, MAX_READINGS // len(course)).astype(int)
+        fine, rows = copy.copy(self), np.repeat(np.arange(len(course)), cuts)
+        fine.pulses, fine.readings = (self.pulses / cuts)[rows], course[rows]
+        fine.firsts, fine.devices = self.firsts[rows], self.devices[rows]
+        law = fine.readings - fine._followed(values, np.zeros((3, len(rows))))
+        trains = np.split(np.array([fine.pulses, law]), np.flatnonzero(fine.firsts)[1:], axis=1)
+        return [(np.abs(pulses).cumsum(), self.low + self.range * own) for pulses, own in trains]
 
     def best(self, starts: Sequence[Values], weights: Table, *held: str) -> Solution:
         residuals = functools.partial(self.residuals, weights=weights)

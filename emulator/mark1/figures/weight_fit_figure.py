@@ -26,14 +26,14 @@ def weight_fit_figure(fit: WeightFit) -> Figure:
     trains = fit.trains[:MOST_TRAINS]
     count = sum(len(train.values) for train in trains)
     every, size = math.ceil(count / MOST_DOTS), 4.5 if count < 100 else 2
-    for train, fitted in zip(trains, fit.fitted, strict=False):
+    for train, fitted, (pulses, law) in zip(trains, fit.fitted, fit.courses, strict=False):
         x = start + np.cumsum(np.abs(train.pulses))
         is_down = np.append(train.pulses[1], train.pulses[1:]) < 0
         for label, colour, rows in (("up", ANALOG, ~is_down), ("down", GOOD, is_down)):
             shown, misfit = np.flatnonzero(rows)[::every], 100 * (train.values - fitted) / span
             above.plot(x[shown], train.values[shown], "o", color=colour, ms=size, label=label)
             below.plot(x[shown], misfit[shown], "o", color=colour, ms=0.7 * size)
-        above.plot(x, fitted, color=ALERT, label="fitted")
+        above.plot(start + pulses, law, color=ALERT, label="fitted")
         start = x[-1]
     for bound in fit.bounds:
         above.axhline(bound, color=IDEAL, linestyle="--", linewidth=0.8, label="bounds")
