@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mark1.commands.options import MODEL_ARGUMENT, option, options_of
 from mark1.datasheets.curves import Curve, measure_parts
 from mark1.files import guarding_inputs
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.runs.preparation import checked_seed, plug_cords
 from mark1.settings import Name, load_scenario
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Curves(dict[str, Curve], Displayed):
+class Curves(dict[str, Curve], Pictured):
     """Each curve by name, in seconds, ohms, volts, lux and nominal steps."""
 
     title = ""
@@ -47,9 +47,7 @@ def curves(
     found = Curves(measure_parts(loaded.settings, plug_cords(loaded, seed), build))
     found.title = f"The parts of {loaded.model} at {loaded.settings.room.temperature_c:g} °C"
     if out is not None:
-        from mark1.figures.style import save_figure
-
-        save_figure(found.figure(), out)
+        found.save(out)
     return found
 
 

@@ -7,7 +7,7 @@ from mark1.cards import CardSource
 from mark1.commands.options import options_of, reply
 from mark1.commands.progress import progress_bar
 from mark1.errors import InputError
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.runs import prepare
 from mark1.settings import Name
 from mark1.studies import diagnose_result
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Diagnosis(diagnose_result.Diagnosis, Displayed):
+class Diagnosis(diagnose_result.Diagnosis, Pictured):
     def figure(self) -> "Figure":
         """The share of the training deck that is right after each change that was tried."""
         from mark1.figures.diagnosis_figure import diagnosis_figure

@@ -9,7 +9,7 @@ from mark1.errors import whole_number
 from mark1.explanation.findings import Findings
 from mark1.explanation.wording import by_stage, in_words, reason, verdict
 from mark1.files import FIGURE_SUFFIXES, check_output, is_read_only, unused
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.runs import Replay
 from mark1.settings import Name
 from mark1.store import RunFolder
@@ -20,19 +20,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Explanation(Findings, Displayed):
+class Explanation(Findings, Pictured):
     """Why one trial went as it did. Print it for the words; `as_dict()` has the numbers."""
 
     def figure(self) -> "Figure":
         from mark1.figures.explain_figure import explain_figure
 
         return explain_figure(self)
-
-    def save(self, out: Name) -> None:
-        """Write the figure as .png, .svg or .pdf."""
-        from mark1.figures.style import save_figure
-
-        save_figure(self.figure(), out)
 
     def _display(self) -> Display:
         rows = ({"Stage": stage, "What happened": sentence} for stage, sentence in by_stage(self))

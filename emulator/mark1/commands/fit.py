@@ -1,7 +1,6 @@
 """`mark1 fit`: a part card from a user's measurements."""
 
 import os
-from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from mark1.datasheets.weight_card import weight_account
 from mark1.datasheets.weight_fit import WeightFit, fit_weight
 from mark1.errors import InputError
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.settings import Name, load_scenario
 from mark1.shell import command
 from mark1.tables import MAX_ROWS
@@ -31,11 +30,8 @@ MAX_FILES = 24
 
 
 @dataclass(frozen=True, repr=False)
-class _Fitted(Account, Displayed):
+class _Fitted(Account, Pictured):
     figure_path: Path | None
-
-    @abstractmethod
-    def figure(self) -> "Figure": ...
 
     def _display(self) -> Display:
         return Display(f"A {self.part} fitted to your readings", self.lines, [self.figure()])
@@ -111,9 +107,7 @@ def fit(
         with written_whole(card) as scratch:
             scratch.write_text(found.card, "utf-8")
     if figure_path:
-        from mark1.figures.style import save_figure
-
-        save_figure(found.figure(), figure_path)
+        found.save(figure_path)
     return found
 
 

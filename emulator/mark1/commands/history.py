@@ -8,7 +8,7 @@ from mark1.commands.options import option, options_of, reply
 from mark1.commands.progress import progress_bar
 from mark1.commands.study_results import load_drawing
 from mark1.errors import whole_number
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.settings import Name
 from mark1.store.integrity import intact, read_header, write_header
 from mark1.store.layout import fingerprint
@@ -27,7 +27,7 @@ _TABLES = ("runs", "table", "conditions", "figure_8")
 
 
 @dataclass(frozen=True, repr=False)
-class History(Rerun, Displayed):
+class History(Rerun, Pictured):
     """`folder` holds history.png, runs.csv and history.json, if they were asked for."""
 
     folder: Path | None = None
@@ -80,10 +80,8 @@ def history(
     with progress_bar("history", progress) as report:
         result = History(**vars(rerun(seeds, jobs, report, meanwhile)), folder=folder)
     if folder:
-        from mark1.figures.style import save_figure
-
         result.runs.to_csv(folder / "runs.csv")
-        save_figure(result.figure(), folder / "history.png")
+        result.save(folder / "history.png")
         results = {"seeds": seeds} | {name: [*getattr(result, name)] for name in _TABLES}
         header = {"results": results, "fingerprint": fingerprint(results, {})}
         write_header(folder / HEADER, FORMAT_VERSION, header)

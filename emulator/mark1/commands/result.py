@@ -7,7 +7,7 @@ from mark1.commands.options import reply
 from mark1.commands.trace import Traces
 from mark1.errors import InputError
 from mark1.phrases import accuracy_in_words, summary_lines
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.runs import Outcome, Session, train
 from mark1.settings import Name
 from mark1.settings.race import MOST_RESPONSES, RACE_MODEL
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FIGURE, PROBES_FIGURE = "run.png", "probes.png"
 
 
-class Result(Outcome, Displayed):
+class Result(Outcome, Pictured):
     """`twin` is the ideal twin's run, where the scenario asks for it."""
 
     twin: "Result | None" = None

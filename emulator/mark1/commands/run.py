@@ -105,9 +105,7 @@ def _trained(
 
 def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
     if result.folder and not (result.folder / FIGURE).exists():
-        from mark1.figures.style import save_figure
-
-        save_figure(result.figure(), result.folder / FIGURE)
+        result.save(result.folder / FIGURE)
     has_traces = output.get("probes") and result.summary["trials"]
     if result.folder and has_traces and not (result.folder / PROBES_FIGURE).exists():
         result.probes.save(result.folder / PROBES_FIGURE)

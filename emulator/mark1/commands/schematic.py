@@ -10,7 +10,7 @@ from mark1.diagrams.subject import Subject, at_reading, trial_subject
 from mark1.diagrams.svg import sheet_svg
 from mark1.errors import InputError, whole_number
 from mark1.files import FIGURE_SUFFIXES, check_output, guarding_inputs, unused, written_whole
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.settings import Name, load_scenario
 from mark1.store import RunFolder
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Schematic(Displayed):
+class Schematic(Pictured):
     """A circuit diagram. `signals` has each signal that it names, with its value in a trial."""
 
     def __init__(self, diagram: Diagram, part: str | None, findings: Sequence[str] = ()) -> None:
@@ -43,9 +43,7 @@ class Schematic(Displayed):
             with written_whole(path) as scratch:
                 scratch.write_text(self.svg(), "utf-8")
         else:
-            from mark1.figures.style import save_figure
-
-            save_figure(self.figure(), path)
+            super().save(path)
 
     def _display(self) -> Display:
         return Display(self.title, self.findings, [self.figure()])

@@ -1,13 +1,12 @@
 """Studies' results, as users hold them: tables, figures, and a page in a notebook."""
 
 import importlib
-from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from mark1.commands.options import reply
 from mark1.errors import InputError
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.store.integrity import intact
 from mark1.studies import compare_result, margins_result, sweep_result
 from mark1.studies.compare import Pairs
@@ -20,10 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class _Drawn(Study[Any], Displayed):
-    @abstractmethod
-    def figure(self) -> "Figure": ...
-
+class _Drawn(Study[Any], Pictured):
     def figures(self) -> dict[str, "Figure"]:
         """Every figure, by the name of its file."""
         return {self.design.kind: self.figure()}

@@ -16,7 +16,7 @@ from mark1.phrases import counted
 from mark1.probes import Recording, export
 from mark1.probes import trace as replaying
 from mark1.probes.trace import Window, phase_times
-from mark1.reports.notebook import Display, Displayed
+from mark1.reports.notebook import Display, Pictured
 from mark1.runs import Replay
 from mark1.runs.replay import stored_trials
 from mark1.settings import Name, Settings
@@ -34,7 +34,7 @@ MOST_SIGNALS_LISTED = 16
 MOST_TRIALS_PLAYED, MOST_SIGNALS_PLAYED = 10, 24
 
 
-class Traces(Recording, Displayed):
+class Traces(Recording, Pictured):
     """Recorded signals by name: `traces["r[0].volts"]` has `times`, `values` and `unit`.
 
     Those of one path through the machine have what was `found` in its trial.
@@ -97,9 +97,7 @@ class Traces(Recording, Displayed):
             with written_whole(path) as scratch:
                 scratch.write_text(_page(self._folder, self), "utf-8")
         elif path.suffix.lower() in FIGURE_SUFFIXES:
-            from mark1.figures.style import save_figure
-
-            save_figure(self.figure(), path)
+            super().save(path)
         else:
             export.WRITERS[path.suffix.lower()](self, path)
 

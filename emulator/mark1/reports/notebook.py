@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from mark1.settings import Name
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -30,3 +32,16 @@ class Displayed(ABC):
         from mark1.reports.page import notebook_html
 
         return notebook_html(self._display())
+
+
+class Pictured(Displayed):
+    """One that has a figure."""
+
+    @abstractmethod
+    def figure(self) -> "Figure": ...
+
+    def save(self, out: Name) -> None:
+        """Write the figure as .png, .svg or .pdf."""
+        from mark1.figures.style import save_figure
+
+        save_figure(self.figure(), out)
