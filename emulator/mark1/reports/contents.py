@@ -61,20 +61,16 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder | None, figure
 def study_page(
     study: Comparison | Margins | Sweep, store: StudyFolder, figures: Mapping[str, Figure]
 ) -> str:
-    design = study.design
-    with store.inputs() as inputs:
-        if isinstance(study, Comparison):
-            other, setup = (inputs.setup(side, design.first_seed) for side in (0, 1))
-            tiles, sections = _comparison_tiles(study), study.sections()
-            parameters = listed(setup, remarks=_departures(study, other, setup))
-        elif isinstance(study, Margins):
-            setup, tiles = inputs.setup(0, design.first_seed), study.tiles()
-            parameters, sections = listed(setup), study.sections()
-        else:
-            setup, tiles = inputs.setup(0, design.first_seed), _sweep_tiles(study)
-            variants = (inputs.setup(i, design.first_seed) for i in range(len(study.points)))
-            parameters = listed(setup, varied=_variations(setup, variants))
-            sections = study.sections()[::-1]  # The short table of limits before the long one.
+    design, setup, sections = study.design, next(store.setups()), study.sections()
+    if isinstance(study, Comparison):
+        other, setup = store.setups()
+        tiles = _comparison_tiles(study)
+        parameters = listed(setup, remarks=_departures(study, other, setup))
+    elif isinstance(study, Margins):
+        tiles, parameters = study.tiles(), listed(setup)
+    else:
+        tiles, parameters = _sweep_tiles(study), listed(setup, varied=_variations(store.setups()))
+        sections.reverse()  # The short table of limits before the long one.
     return page_html(
         kind=type(study).__name__,
         name=design.name,
@@ -158,9 +154,9 @@ def _departures(study: Comparison, other: Setup, setup: Setup) -> dict[str, str]
     }
 
 
-def _variations(first: Setup, setups: Iterable[Setup]) -> dict[str, str]:
+def _variations(setups: Iterable[Setup]) -> dict[str, str]:
     """Every key that differs between a sweep's points, be it through a varied model or part."""
-    values = {key: {given.value: None} for key, given in first.parameters.items()}
+    values = dict[str, dict[Any, None]]()
     for setup in setups:
         for key, given in setup.parameters.items():
             values.setdefault(key, {})[given.value] = None

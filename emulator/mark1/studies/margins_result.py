@@ -46,8 +46,7 @@ class Margins(Study[Ladders]):
         self._refused = {run["key"]: run["refused"] for run in results.values() if "refused" in run}
         runs = sorted(results.values(), key=lambda r: (r["case"], r["key"], r["value"], r["seed"]))
         self.runs = Table(runs, _RUN_COLUMNS)
-        with store.inputs() as inputs:
-            self._nominal = inputs.setup(0, design.first_seed).parameters
+        self._nominal = next(store.setups()).parameters
         walked = [
             row | {"standing": self._nominal[row["key"]].status, "end": ladder.values[-1]}
             for row, ladder in zip(found["edges"], design.ladders, strict=True)
