@@ -94,7 +94,7 @@ def _trained(
     earlier: tuple[Records, Records] | None = None,
 ) -> Result:
     kept_in = folder.path if folder and not folder.custom else None
-    with resumable(kept_in), progress_bar(session.setup.name, progress) as report:
+    with resumable(kept_in, [session.setup]), progress_bar(session.setup.name, progress) as report:
         if not output.get("probes"):
             return _drawn(Result(train(session, folder, report, earlier), output), output)
         probes = Spool(session, output["probes"], folder)
@@ -105,9 +105,7 @@ def _trained(
 
 def _drawn(result: Result, output: Mapping[str, Any]) -> Result:
     if result.folder and not (result.folder / FIGURE).exists():
-        from mark1.figures.style import save_figure
-
-        save_figure(result.figure(), result.folder / FIGURE)
+        result.save(result.folder / FIGURE)
     has_traces = output.get("probes") and result.summary["trials"]
     if result.folder and has_traces and not (result.folder / PROBES_FIGURE).exists():
         result.probes.save(result.folder / PROBES_FIGURE)

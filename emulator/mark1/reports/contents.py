@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from mark1.diagrams.sheet import Diagram
 from mark1.diagrams.subject import Subject
-from mark1.explanation.naming import worded
 from mark1.phrases import counted, duration, percent
 from mark1.reports.notebook import Display
 from mark1.reports.page import diagram_contents, page_html
@@ -47,7 +46,7 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder | None, figure
             (percent(summary["accuracy"]), f"right on {counted(summary['test_cards'], 'card')}"),
             _learning_tile(summary),
             (f"{summary['trials']:,}", f"trials in all, {_taking(summary['machine_time_s'])}"),
-            (percent(summary["saturated_fraction"]), worded("of pots at a stop", setup.settings)),
+            (percent(summary["saturated_fraction"]), f"of {setup.settings.words.pot}s at a stop"),
         ],
         findings=findings,
         figures=[figure],
@@ -62,20 +61,16 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder | None, figure
 def study_page(
     study: Comparison | Margins | Sweep, store: StudyFolder, figures: Mapping[str, Figure]
 ) -> str:
-    design = study.design
-    with store.inputs() as inputs:
-        if isinstance(study, Comparison):
-            other, setup = (inputs.setup(side, design.first_seed) for side in (0, 1))
-            tiles, sections = _comparison_tiles(study), study.sections()
-            parameters = listed(setup, remarks=_departures(study, other, setup))
-        elif isinstance(study, Margins):
-            setup, tiles = inputs.setup(0, design.first_seed), study.tiles()
-            parameters, sections = listed(setup), study.sections()
-        else:
-            setup, tiles = inputs.setup(0, design.first_seed), _sweep_tiles(study)
-            variants = (inputs.setup(i, design.first_seed) for i in range(len(study.points)))
-            parameters = listed(setup, varied=_variations(setup, variants))
-            sections = study.sections()[::-1]  # The short table of limits before the long one.
+    design, setup, sections = study.design, next(store.setups()), study.sections()
+    if isinstance(study, Comparison):
+        other, setup = store.setups()
+        tiles = _comparison_tiles(study)
+        parameters = listed(setup, remarks=_departures(study, other, setup))
+    elif isinstance(study, Margins):
+        tiles, parameters = study.tiles(), listed(setup)
+    else:
+        tiles, parameters = _sweep_tiles(study), listed(setup, varied=_variations(store.setups()))
+        sections.reverse()  # The short table of limits before the long one.
     return page_html(
         kind=type(study).__name__,
         name=design.name,
@@ -159,9 +154,9 @@ def _departures(study: Comparison, other: Setup, setup: Setup) -> dict[str, str]
     }
 
 
-def _variations(first: Setup, setups: Iterable[Setup]) -> dict[str, str]:
+def _variations(setups: Iterable[Setup]) -> dict[str, str]:
     """Every key that differs between a sweep's points, be it through a varied model or part."""
-    values = {key: {given.value: None} for key, given in first.parameters.items()}
+    values = dict[str, dict[Any, None]]()
     for setup in setups:
         for key, given in setup.parameters.items():
             values.setdefault(key, {})[given.value] = None
@@ -190,8 +185,8 @@ def _by_label(run: Outcome) -> Section:
     # With no teacher the lamps bear no names, so a wrong answer has none.
     if run.setup.settings.training.rule == "spontaneous" or run.tests["correct"].all():
         columns.pop()
-    note = "Read with the motors off. ? is a pattern of lamps that stands for no label."
-    note = worded(note, run.settings)
+    off = run.settings.words.motors_off
+    note = f"Read with the {off}. ? is a pattern of lamps that stands for no label."
     return Section("Test cards by label", Table(rows, columns), note if len(columns) > 3 else "")
 
 
