@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mark1.arrays import Floats, Indices, Picture, Planes, State, Table, aligned
+from mark1.clock import TICKS_PER_S
 from mark1.machine import rows as at
 from mark1.machine.a_units import AUnits, flip_a_units, settle_a_units
 from mark1.machine.bank import Bank, Build, Frame
@@ -85,13 +86,7 @@ class Circuit:
             bank.load(rows)
         self.first: Moment = rows, self.pots.loaded(rows), self.r_units.loaded()
         self.all_units = np.arange(self.cells.count), np.arange(self.a_units.count)
-        self.darkness: tuple[Picture, float, float, float, float] = (
-            np.zeros(settings.shape, np.uint8),
-            0.0,
-            0.0,
-            -1.0,
-            math.inf,
-        )
+        self.no_card = np.zeros(settings.shape, np.uint8), 0.0, 0.0, math.inf, math.inf
         self.task = RELAYS if self.a_units.is_graded else WHOLE
         arrays = parts, build.tolerances.a_noise_volts
         optics = self.camera.lamps, self.camera.lens, self.cells.cell
@@ -160,23 +155,24 @@ def settle(
     picture: Picture,
     down: float,
     across: float,
-    mains_s: float,
-    dark_s: float,
+    lit_at: float,
+    dark_ticks: float,
     noise_at: int,
     span_s: float,
     task: int,
 ) -> int:
-    """Fill in `end`, and return the lamps. `mains_s` is below 0 if the light is as it was."""
+    """Fill in `end`, and return the lamps. `dark_ticks` is below 0 if the light is as it was."""
     lens, law = opened(lens)[0], opened(law)[0]
     cells, sources = picture.shape[0] * picture.shape[1], pots.shape[2]
+    dark_s = max(dark_ticks, 0.0) / TICKS_PER_S
     lit = dark_s <= span_s
-    dark_s = dark_s if lit else span_s
+    dark_s, is_new_light = dark_s if lit else span_s, lit & (dark_ticks >= 0)
     if task != BUSES:
-        if mains_s >= 0:
-            expose(lamps, lens, parts, end, picture, down, across, mains_s)
-        for cell in range(cells if mains_s < 0 else 0):
+        if is_new_light:
+            expose(lamps, lens, parts, end, picture, down, across, lit_at / TICKS_PER_S)
+        for cell in range(0 if is_new_light else cells):
             end[LUX, cell], end[SHADE, cell] = lit * start[LUX, cell], start[SHADE, cell]
-        advance_cells(law, parts, start, end, cells, dark_s, span_s - dark_s, lit, mains_s >= 0)
+        advance_cells(law, parts, start, end, cells, dark_s, span_s - dark_s, lit, is_new_light)
         if task == CELLS:
             return 0
         s_relays = settle_s_units(parts, start, end, cells, dark_s, span_s - dark_s, lit)

@@ -3,7 +3,6 @@
 import copy
 import functools
 import math
-from collections import Counter
 from collections.abc import Callable, Generator, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -62,7 +61,8 @@ class Machine:
     env: Clock
     observers: list[Callable[[Solution], None]]
     _listening: Listening | None
-    _instant: tuple[int, Counter[Hashable]]
+    _instant: int
+    _wakings: dict[Hashable, int]
 
     def __init__(
         self,
@@ -258,10 +258,10 @@ class Machine:
 
     def count_instant(self, cause: Hashable) -> None:
         """Note a waking. One cause that keeps coming at one tick would never let time pass."""
-        if self._instant[0] != self.now:
-            self._instant = self.now, Counter()
-        self._instant[1][cause] += 1
-        if self._instant[1][cause] > MOST_AT_AN_INSTANT:
+        if self._instant != self.env.now:
+            self._instant, self._wakings = self.env.now, {}
+        self._wakings[cause] = count = self._wakings.get(cause, 0) + 1
+        if count > MOST_AT_AN_INSTANT:
             raise InputError(
                 f"processes: a loop keeps the clock at {self.time_s:g} s, and would for ever. "
                 "Let it wait for a time that is not 0."
@@ -356,7 +356,7 @@ class Machine:
         return has_swung
 
     def _start(self, stretch: Stretch, past: Past) -> None:
-        self._stretch, self._past, self._instant = stretch, past, (0, Counter())
+        self._stretch, self._past, self._instant = stretch, past, -1
         self._listening, self.observers = None, []
 
 

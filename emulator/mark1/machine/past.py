@@ -12,9 +12,9 @@ from mark1.machine.solution import Solution
 from mark1.machine.stretch import Card, Stretch
 
 # A batch begins with a copy of the parts' state, so it is not worth starting one more often.
-BATCH = 256
+BATCH = 1024
 # Past this many batches the needles are solved, whether or not anyone is looking.
-MOST_BATCHES = 50
+MOST_BATCHES = 12
 
 # A stretch's card, press of the key, noise and end tick.
 Entry = tuple[Card | None, Press | None, int, int]

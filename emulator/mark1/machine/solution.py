@@ -59,9 +59,9 @@ class Solution:
         self.end_rows, self.end_pots, self.end_lamps = end
         self.start_tick, self.end_tick = stretch.tick, tick
         self.span_s = (tick - stretch.tick) / TICKS_PER_S
-        picture, _, _, _, dark_s = stretch.light
+        dark_s = stretch.dark_s
         self.is_lit, self.dark_s = dark_s <= self.span_s, min(dark_s, self.span_s)
-        self.picture: Picture | None = picture if self.is_lit else None
+        self.picture: Picture | None = stretch.card[0] if stretch.card and self.is_lit else None
         self.key_held, self.coasts = stretch.key is not None, stretch.coasts
 
     def read(self, name: str) -> Any:

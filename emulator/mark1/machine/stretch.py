@@ -34,7 +34,7 @@ class Stretch:
 
     __slots__ = (
         *("_spare", "card", "circuit", "end", "end_tick", "key"),
-        *("coasts", "end_coasts", "light", "limit", "noise_at", "start", "tick"),
+        *("coasts", "end_coasts", "limit", "noise_at", "start", "tick"),
     )
 
     def __init__(
@@ -62,16 +62,12 @@ class Stretch:
     def show(self, card: Card | None) -> None:
         """Set the light: this card's from the tick that it names, or none."""
         self.card, self.end_tick = card, -1
-        if card is None:
-            self.light, self.limit = self.circuit.darkness, math.inf
-            return
-        picture, down, across, lit_at, _ = card
-        dark_s = (lit_at - self.tick) / TICKS_PER_S
-        if dark_s < 0:
-            self.light = picture, down, across, -1.0, 0.0
-        else:
-            self.light = picture, down, across, lit_at / TICKS_PER_S, dark_s
-        self.limit = lit_at + self.circuit.camera.sample_ticks
+        self.limit = card[3] + self.circuit.camera.sample_ticks if card else math.inf
+
+    @property
+    def dark_s(self) -> float:
+        """How long the stretch is dark at first, which may be for ever."""
+        return max(self.card[3] - self.tick, 0) / TICKS_PER_S if self.card else math.inf
 
     def pass_limit(self) -> None:
         """After `move_on(limit)`: show the card again, in new light if the mains set the limit."""
@@ -89,26 +85,12 @@ class Stretch:
     def at(self, tick: int, feeds: int = MOVED) -> Moment:
         """The parts at `tick`, until the next call."""
         if tick != self.end_tick:
-            start, pots, _ = self.start
-            picture, down, across, mains_s, dark_s = self.light
-            end, span_s = self._spare, (tick - self.tick) / TICKS_PER_S
+            pots, end, span_s = self.start[1], self._spare, (tick - self.tick) / TICKS_PER_S
             task = MOTORS if self.key else self.circuit.task
             if self.coasts and not self.key:
                 turning = None, self.tick, self.start, end, NO_SWITCHINGS, span_s
                 pots, self.end_coasts = self.circuit.pots.turned(*turning)
-            found = self.circuit.settle(
-                start,
-                end,
-                pots,
-                picture,
-                down,
-                across,
-                mains_s,
-                dark_s,
-                self.noise_at,
-                span_s,
-                task,
-            )
+            found = self._settle(end, pots, span_s, task)
             if found >= 0 and task == WHOLE:
                 self.end = end, pots, found
             else:
@@ -128,7 +110,7 @@ class Stretch:
 
         Return what `Switchings` needs. The list lasts until any copy of the machine makes another.
         """
-        timing = self.light[4], self.noise_at, (tick - self.tick) / TICKS_PER_S
+        timing = self.dark_s, self.noise_at, (tick - self.tick) / TICKS_PER_S
         return self.circuit.follow(self.start[0], end, cells, units, *timing)
 
     def _finish(
@@ -159,5 +141,18 @@ class Stretch:
         return end, pots, lamps
 
     def _settle(self, end: Table, pots: Floats, span_s: float, task: int) -> int:
-        start = self.start[0]
-        return self.circuit.settle(start, end, pots, *self.light, self.noise_at, span_s, task)
+        picture, down, across, lit_at, _ = self.card or self.circuit.no_card
+        dark = lit_at - self.tick
+        return self.circuit.settle(
+            self.start[0],
+            end,
+            pots,
+            picture,
+            down,
+            across,
+            lit_at,
+            dark,
+            self.noise_at,
+            span_s,
+            task,
+        )
