@@ -142,17 +142,7 @@ class Stretch:
 
     def _settle(self, end: Table, pots: Floats, span_s: float, task: int) -> int:
         picture, down, across, lit_at, _ = self.card or self.circuit.no_card
-        dark = lit_at - self.tick
+        start, dark = self.start[0], lit_at - self.tick
         return self.circuit.settle(
-            self.start[0],
-            end,
-            pots,
-            picture,
-            down,
-            across,
-            lit_at,
-            dark,
-            self.noise_at,
-            span_s,
-            task,
+            start, end, pots, picture, down, across, lit_at, dark, self.noise_at, span_s, task
         )

@@ -108,9 +108,10 @@ def compile_side_by_side(here: Plan, *beside: Plan) -> None:
     if not folder or any(folder.rglob("*.nbi")) or _is_uncompiled():
         return
     named = {_entry, *(thing for plan in beside for thing in plan)}
-    program = [f"from {thing.__module__} import {thing.__name__}" for thing in named]
-    program.append("import gc; gc.disable()")
+    program = ["import gc, os; gc.disable()"]
+    program += [f"from {thing.__module__} import {thing.__name__}" for thing in named]
     program += [f"_entry({', '.join(thing.__name__ for thing in plan)})" for plan in beside]
+    program.append("os._exit(0)")  # Tidying up after Numba would keep this process waiting.
     command = [sys.executable, "-P", "-c", "\n".join(program)]
     with contextlib.suppress(OSError), subprocess.Popen(command, stderr=subprocess.DEVNULL):
         _entry(*here)
