@@ -25,6 +25,12 @@ def aligned(shape: tuple[int, ...]) -> Floats:
     return np.ndarray(shape, float, block, -block.ctypes.data % 64)
 
 
+def frozen(array: Floats) -> Floats:
+    """The same array, which can no longer be written to."""
+    array.flags.writeable = False
+    return array
+
+
 def as_picture(image: NDArray[Any]) -> Picture:
     """An array in the one layout that the compiled loops take."""
     return np.require(image, np.uint8, ["C", "W"])

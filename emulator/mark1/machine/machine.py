@@ -10,7 +10,7 @@ import numpy as np
 import simpy
 from numpy.typing import NDArray
 
-from mark1.arrays import Floats, Picture, State
+from mark1.arrays import Floats, Picture, State, frozen
 from mark1.clock import TICKS_PER_S, ticks
 from mark1.errors import InputError, brief, whole_number
 from mark1.machine.bank import Build
@@ -301,6 +301,7 @@ class Machine:
 
     def pots_for_later(self) -> Callable[[], State]:
         """A function that gives the pots' `state` as the last input left it. Making it is free."""
+        frozen(self._stretch.start[1])
         return functools.partial(self._stretch.circuit.pots.save, self._stretch.start)
 
     def copy(self, with_processes: bool = True) -> "Machine":
@@ -348,7 +349,7 @@ class Machine:
         """Say whether one of them had the needles solved."""
         ended = self._stretch.copy()
         rows, pots, lamps = self._stretch.at(tick)
-        solution = Solution(ended, tick, (rows.copy(), pots, lamps), self._past.for_later())
+        solution = Solution(ended, tick, (rows.copy(), frozen(pots), lamps), self._past.for_later())
         for observer in self.observers:
             observer(solution)
         if has_swung := "swing" in vars(solution):

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 NO_SWITCHINGS, NO_TIMES = np.zeros((0, 4)), np.zeros(0)
 # Pots are also sampled as their own relays switch, unless there are more switchings than this.
 MOST_SWITCHINGS_SAMPLED = 24
-# Which pots' outputs `turn` works out: all, all that it moves, or those that it leaves standing.
-# The last is enough for a stretch's start, since those that move on are turned again.
+# Which R-units' FEEDS `turn` works out: all, those whose pots it moves, or those that it moves and
+# leaves standing. The last is enough for a stretch's start, since the others are turned again.
 ALL, MOVED, STILL = range(3)
 QUEUE = at.S + SINCE
 # Even samples of a press of the key. After it, samples are ever further apart.
@@ -60,7 +60,7 @@ class Pots(Bank):
             in_steps = [variable.in_steps for variable in variables.values()]
             self._saved[in_steps] = self._saved[in_steps] / saved["pots.half_travel"] * half
         self._saved[0] = self._saved[0].clip(-stop, stop)
-        own = parts, drawn.pulse_chances, float(settings.r_units.summing_ohms)
+        own = parts, drawn.pulse_chances, 1 / settings.r_units.summing_ohms
         self._turn = functools.partial(compiled(turn, weight, trusting=True), *own)
         self._no_key = Key((-1, 0, 0), np.zeros((2, self.in_use, 1)))
 
@@ -89,9 +89,11 @@ class Pots(Bank):
     ) -> tuple[Floats, bool]:
         """The pots `span_s` after `tick`, and whether any still moves.
 
-        `edges` are the A relays' switchings until then, if the key is held.
+        `edges` are the A relays' switchings until then, if the key is held. With `feeds` STILL the
+        start is done with, and its pots are used up unless someone has `frozen` them.
         """
-        pots, ((pressed, _, _), drives) = start[1].copy(), key or self._no_key
+        pots = start[1] if feeds == STILL and start[1].flags.writeable else start[1].copy()
+        (pressed, _, _), drives = key or self._no_key
         return pots, self._turn(drives, pressed, tick, start[0], end, pots, edges, span_s, feeds)
 
     def during(self, solution: "Solution", times: Floats) -> Iterator[tuple[Floats, bool]]:
@@ -181,7 +183,7 @@ def turn(
     kind: Weight,
     parts: Planes,
     chances: Floats,
-    summing_ohms: float,
+    summing_siemens: float,
     drives: Planes,
     pressed: int,
     tick: int,
@@ -202,17 +204,19 @@ def turn(
         moving = np.int64(0)
         for a in range(count):
             moving |= pots[MOTION, r, a] != 0
-        if not (moving or feeds == ALL or each or drives[0, r, 0] or drives[1, r, 0]):
+        idle, busy = drives[0, r, 0], drives[1, r, 0]
+        if not (moving or feeds == ALL or each or idle or busy):
             continue
         # Those that may move are queued, since a branch for each would be slow.
-        queued, takes_all = 0, (len(edges) > 0) | (feeds == ALL)
+        queued, moves, takes_all = 0, False, (len(edges) > 0) | (each > 0)
         for a in range(count):
             end[A + SINCE, a], end[at.SCRATCH, a] = 0.0, start[A + ON, a]
             end[at.MORE_SCRATCH, a] = pressed == tick
+            drive = busy if start[A + ON, a] else idle
+            end[QUEUE, a] = takes_all | (drive != 0) | (pots[MOTION, r, a] != 0)
         for a in range(count):
-            drive = drives[int(start[A + ON, a]), r, a * each]
-            end[QUEUE, queued] = a
-            queued += takes_all | (drive != 0) | (pots[MOTION, r, a] != 0)
+            may_move, end[QUEUE, queued] = end[QUEUE, a] > 0, a
+            queued += may_move
         first_chance = pressed % 1_000_003 * 40_503 + r * count
         # A weight runs up to each switching of its relay, and then every one runs on to the end.
         for index in range(len(edges) + queued):
@@ -224,7 +228,7 @@ def turn(
                 end[A + SINCE, a], end[at.SCRATCH, a] = until, 1 - closed
                 end[at.MORE_SCRATCH, a] = True
             drive = drives[int(closed), r, a * each] * parts[at.FREE, r, a]
-            if not (drive or pots[MOTION, r, a] or feeds == ALL):
+            if not (drive or pots[MOTION, r, a]):
                 continue
             for plane in range(variables):
                 numbers[plane] = pots[POSITION + plane, r, a]
@@ -239,11 +243,14 @@ def turn(
             weight.position = math.copysign(weight.stop, position) if is_past else position
             for plane in range(variables):
                 pots[POSITION + plane, r, a] = numbers[plane]
-            still_moves |= weight.motion != 0
-            if feeds == STILL and weight.motion != 0:
-                continue
-            load = parts[at.CONNECTED, r, a] / (
-                parts[at.SUMMING, r, a] + weight.ohms() / summing_ohms
-            )
-            pots[at.LOAD, r, a], pots[at.CURRENT, r, a] = load, load * weight.level()
+            moves |= weight.motion != 0
+        still_moves |= moves
+        for a in range(0 if moves and feeds == STILL else count):
+            for plane in range(variables):
+                numbers[plane] = pots[POSITION + plane, r, a]
+            for plane in range(drawn):
+                numbers[variables + plane] = parts[at.DRAWN + plane, r, a]
+            level, ohms = weight.level(), parts[at.SUMMING, r, a] + weight.ohms() * summing_siemens
+            pots[at.LOAD, r, a] = load = parts[at.CONNECTED, r, a] / ohms
+            pots[at.CURRENT, r, a] = load * level
     return still_moves

@@ -43,5 +43,5 @@ FREE, SUMMING, CONNECTED, DRAWN = range(4)
 # Columns of a list of switchings. CHANGE is 1 or -1, and AMPS is the coil's share at that time.
 TIME, UNIT, CHANGE, AMPS = range(4)
 
-# All that the parts hold at one instant: rows, pots and lamps. Pots are never changed in place.
+# The parts at one instant: rows, pots and lamps. Whoever keeps the pots has them `frozen`.
 Moment = tuple[Floats, Floats, int]

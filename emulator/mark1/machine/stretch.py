@@ -5,7 +5,7 @@ Solving never changes the start. So it makes no difference who looks at a stretc
 
 import math
 
-from mark1.arrays import Floats, Indices, Picture, Table, aligned
+from mark1.arrays import Floats, Indices, Picture, Table, aligned, frozen
 from mark1.clock import TICKS_PER_S
 from mark1.machine.circuit import BUSES, CELLS, IN_MOTION, MOTORS, SUMS_IN_BAND, WHOLE, Circuit
 from mark1.machine.pots import MOVED, NO_SWITCHINGS, STILL
@@ -42,7 +42,7 @@ class Stretch:
     ) -> None:
         rows, self._spare = aligned((2, *start[0].shape))
         rows[:], self.circuit, self.tick = start[0], circuit, tick
-        self.start = self.end = rows, start[1], start[2]
+        self.start = self.end = rows, frozen(start[1]), start[2]
         self.coasts = self.end_coasts = bool(start[1][MOTION].any())
         card, self.key, self.noise_at = inputs
         self.show(card)

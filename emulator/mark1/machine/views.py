@@ -1,4 +1,7 @@
-"""`machine.camera`, `machine.pots` and `machine.r_units`: some signals under familiar names."""
+"""`machine.camera`, `machine.pots` and `machine.r_units`: some signals under familiar names.
+
+Their arrays are frozen, since writing into a copy would be lost without a word.
+"""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -6,17 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mark1.arrays import Floats
+from mark1.arrays import Floats, frozen
 from mark1.errors import InputError
 
 if TYPE_CHECKING:
     from mark1.machine.machine import Machine
-
-
-def _frozen(array: Floats) -> Floats:
-    """Writing into a copy would be lost without a word, so it is refused."""
-    array.flags.writeable = False
-    return array
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class CameraView:
         if machine.picture is None and machine.last_card:
             card, machine = machine.last_card, machine.copy(with_processes=False)
             machine.insert_card(card[0], card[1:3])
-        return _frozen(machine.read("cell[*].lux").ravel())
+        return frozen(machine.read("cell[*].lux").ravel())
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class RUnitsView:
 
     @property
     def volts(self) -> Floats:
-        return _frozen(self.machine.read("r[*].volts"))
+        return frozen(self.machine.read("r[*].volts"))
 
     @property
     def lamps(self) -> int:
@@ -54,7 +51,7 @@ class PotsView:
     @property
     def weights(self) -> Floats:
         """Sources x R-units, in nominal steps. Assign a whole array to dial the pots by hand."""
-        return _frozen(self.machine.read("pot[*].position"))
+        return frozen(self.machine.read("pot[*].position"))
 
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:

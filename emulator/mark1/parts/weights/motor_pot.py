@@ -89,7 +89,7 @@ class MotorPot(Weight, Motor):
 
     def taper_error(self, place: float) -> float:
         """What an uneven winding adds to `place`: at most `taper` of the full range."""
-        return 2 * self.taper * place * (1 - place * place) / _PEAK_BOW
+        return 2 / _PEAK_BOW * self.taper * place * (1 - place * place)
 
     def bends_s(self) -> Floats:
         return np.asarray(self.dead_time_s + self.lag_s * _AFTER_START_LAGS)
