@@ -56,12 +56,14 @@ def expose(
     mains_s: float,
 ) -> None:
     """Fill in SHADE and LUX for a card that sits `down` and `across` cells off centre."""
-    count, columns, blur = len(picture) * picture.shape[1], picture.shape[1], lens.blur_cells
-    total = np.int64(0)
+    (rows, columns), blur, total = picture.shape, lens.blur_cells, 0
+    count = rows * columns
+    for row in range(rows):
+        for column in range(columns):
+            end[SHADE, row * columns + column] = picture[row, column]
     for cell in range(count):
-        end[SHADE, cell] = shade = picture[0, cell]
         end[SCRATCH, cell] = end[LUX, cell] = 0.0
-        total += shade
+        total += int(end[SHADE, cell])
 
     # Light spills along the rows, and then down the columns.
     for axis in range(2):

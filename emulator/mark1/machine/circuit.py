@@ -178,7 +178,7 @@ def settle(
         s_relays = settle_s_units(parts, start, end, cells, dark_s, span_s - dark_s, lit)
         if s_relays == UNSETTLED or (s_relays != STILL and task == MOTORS):
             return IN_MOTION
-        sum_cords(cords, sums, closed, picture, end)
+        sum_cords(cords, sums, closed, end, lit)
         doubtful = settle_a_units(parts, start, end, noise, noise_at, sources)
         if s_relays == STILL and have_moved(start, end, A, sources):
             return IN_MOTION

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mark1.arrays import Indices, Picture, Table
-from mark1.machine.rows import ON, SUM, S
+from mark1.machine.rows import ON, SHADE, SUM, S
 from mark1.parts.compiling import in_loops
 
 Whole = Annotated[NDArray[np.int64], 2]
@@ -48,11 +48,11 @@ def cord_at(table: Whole, cord: int) -> tuple[int, int]:
 
 
 @in_loops
-def sum_cords(table: Whole, sums: Whole, closed: Picture, picture: Picture, end: Table) -> None:
-    """Fill in SUM. `picture` only chooses which sums to start from."""
+def sum_cords(table: Whole, sums: Whole, closed: Picture, end: Table, lit: bool) -> None:
+    """Fill in SUM. The picture, if it is `lit`, only chooses which sums to start from."""
     cells, units, hashed = closed.shape[1], sums.shape[1], 0
-    for cell in range(cells):
-        hashed += int(picture[0, cell]) * table[FIRST_CORD, cell + 1]
+    for cell in range(cells if lit else 0):
+        hashed += int(end[SHADE, cell]) * table[FIRST_CORD, cell + 1]
     hashed %= table.shape[1]
     # Once the rows are all taken, new pictures share the first.
     if not table[PLACE, hashed] and table[TAKEN, 0] < len(sums):

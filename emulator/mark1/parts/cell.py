@@ -97,10 +97,11 @@ class Cell(Part):
         """The carrier level `time` after it was `start`, in light that holds it at `steady`."""
         if self.has_settled(start, steady, time, tau):
             return steady
-        if steady > 0 and steady * time > 1e-5 * tau:
-            remaining = math.exp(-2 * steady * time / tau)
-            time, tau = 1 - remaining, (1 + remaining) * steady
-        return (start * tau + steady * steady * time) / (tau + start * time)
+        progress = time / tau
+        if steady > 0 and steady * progress > 1e-5:
+            remaining = math.exp(-2 * steady * progress)
+            progress = (1 - remaining) / ((1 + remaining) * steady)
+        return (start + steady * steady * progress) / (1 + start * progress)
 
     def has_settled(self, start: float, steady: float, time: float, tau: float) -> bool:
         """Whether `carriers` is `steady` by then, to the last bit."""
