@@ -359,3 +359,29 @@ def test_a_change_of_setting_lets_the_old_parts_go():
     machine.change({"lamps.volts": 100})
     gc.collect()
     assert old() is None
+
+
+@pytest.mark.parametrize("kept_bytes", [10_000, 10_000_000])
+def test_sums_are_the_closed_cords_whichever_cards_came_before(kept_bytes, monkeypatch):
+    monkeypatch.setattr("mark1.machine.cords.KEPT_BYTES", kept_bytes)
+    machine, draws = build("ideal"), np.random.default_rng(0)
+    # By Millman's theorem, for twenty cords of 100 kilohms into 10.
+    for supply_volts in (24, 20):
+        machine.change({"a_units.supply_volts": supply_volts})
+        for card in CARDS[draws.integers(4, size=12)]:
+            machine.insert_card(card, draws.normal(0, 0.5, 2))
+            wait(machine, 1)
+            cords = machine.plugboard @ machine.read("s[*].on")
+            assert machine.read("a[*].volts") == pytest.approx(cords * supply_volts / 30, abs=1e-7)
+
+
+def test_later_presses_leave_alone_what_was_kept_of_the_pots():
+    machine = build(effects__coasting=False)
+    show(machine, CARDS[0])
+    for keep in (machine.copy, machine.solution, machine.pots_for_later):
+        hold(machine, 0.2)
+        before, kept = machine.pots.weights, keep()
+        hold(machine, 0.2)
+        assert not np.array_equal(machine.pots.weights, before)
+        then = kept()["pots.position"].T if callable(kept) else kept.read("pot[*].position")
+        assert np.array_equal(then, before)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mark1.errors import InputError
+from mark1.machine import KEPT_BYTES
 from mark1.runs import Session
 from mark1.settings.sections import MAX_TRIALS
 from mark1.store import Setup
@@ -26,7 +27,7 @@ class Limits(NamedTuple):
         settings, coding = setup.settings, setup.coding
         cells, sources = settings.cell_count, settings.source_count
         # The machine, its twin, and the earlier circuits that the oscilloscope keeps.
-        parts = 20_000 * cells + 1500 * int(np.count_nonzero(setup.plugboard))
+        parts = 2 * KEPT_BYTES + 20_000 * cells + 1500 * int(np.count_nonzero(setup.plugboard))
         parts += sources * (16_000 + 2 * cells + 4400 * settings.r_units.count)
         # Each has the log, and a first and a latest deck that the log's limit leaves out.
         deck = max(len(pair.training) for pair in setup.decks) + self.own_cards

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mark1.arrays import Floats, Indices, Table
 from mark1.machine import rows as at
 from mark1.machine.bank import Frame
-from mark1.machine.cords import BAND, FIRST_CORD, LEVEL, QUANTUM_VOLTS, QUEUE, TOTAL, Whole, cord_at
+from mark1.machine.cords import BAND, FIRST_CORD, LEVEL, QUANTUM_VOLTS, TOTAL, Whole, cord_at
 from mark1.machine.course import Curves, Steps, columns
 from mark1.machine.relays import RelayBank, note, put_at_rest
 from mark1.machine.rows import CHANGE, HIGH, OFF_LEVEL, ON, ON_LEVEL, SCRATCH, SUM, TIME, UNIT, A, S
@@ -153,10 +153,10 @@ def flip_a_units(
     `listed[edge:count]` are the switchings of their S relays, in the order of time.
     """
     # Here TOTAL is the sum less the level that would flip the stage, so a flip changes its sign.
-    # Units that may have flipped are queued, since a branch for each cord would be slow.
+    # Units that may have flipped are queued behind the list, as a branch would be slow.
     for unit in range(min(cords.shape[1], end.shape[1])):
         cords[TOTAL, unit] = OUT_OF_REACH
-    last_edge, queued, time = count, 0, 0.0
+    last_edge, queued, time = count, count, 0.0
     for place in range(len(units)):
         unit = units[place]
         offset = start[SUM, unit] + noise[noise_at + unit]
@@ -165,26 +165,26 @@ def flip_a_units(
         high = start[A + HIGH, unit] > 0
         cords[LEVEL, unit], cords[BAND, unit] = (off, on - off) if high else (on, off - on)
         cords[TOTAL, unit], end[SCRATCH, unit] = -cords[LEVEL, unit], high
-        cords[QUEUE, queued] = unit
+        listed[queued, UNIT] = unit
         queued += (cords[TOTAL, unit] >= 0) != high
     for index in range(edge, last_edge + 1):
         # Cords that change at one instant all count before any stage responds.
         if index == last_edge or listed[index, TIME] > time:
-            for place in range(queued):
-                unit = cords[QUEUE, place]
+            for place in range(count, queued):
+                unit = int(listed[place, UNIT])
                 high, band = cords[TOTAL, unit] >= 0, cords[BAND, unit]
                 if high != end[SCRATCH, unit]:
                     cords[TOTAL, unit] -= band
                     cords[LEVEL, unit] += band
                     cords[BAND, unit], end[SCRATCH, unit] = -band, high
                     count = note(listed, count, time, unit, 2.0 * high - 1)
-            queued = 0
+            queued = count
         if index < last_edge:
             time, change = listed[index, TIME], int(listed[index, CHANGE])
             cell = int(listed[index, UNIT])
             for cord in range(cords[FIRST_CORD, cell], cords[FIRST_CORD, cell + 1]):
                 unit, quanta = cord_at(cords, cord)
-                before, cords[QUEUE, queued] = cords[TOTAL, unit], unit
+                before, listed[queued, UNIT] = cords[TOTAL, unit], unit
                 cords[TOTAL, unit] = after = before + change * quanta
                 queued += before ^ after < 0
     for place in range(len(units)):

@@ -15,6 +15,7 @@ from mark1.parts.compiling import in_loops
 
 Whole = Annotated[NDArray[np.int64], 2]
 QUANTUM_VOLTS = 2.0**-30
+# Enough for the sums of 2,300 cards on the Mark I.
 KEPT_BYTES = 10 * 2**20
 
 # Rows of `Cords.table`. Cords are sorted by cell, and a cell's run from its FIRST_CORD to the

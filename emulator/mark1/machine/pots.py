@@ -200,8 +200,17 @@ def turn(
     """
     weight, numbers, variables, drawn = opened(kind)
     count, each, still_moves = pots.shape[2], int(drives.shape[2] > 1), False
+    first_chance = pressed % 1_000_003 * 40_503
+
+    def take_up(r: int, a: int) -> None:
+        for plane in range(variables):
+            numbers[plane] = pots[POSITION + plane, r, a]
+        for plane in range(drawn):
+            numbers[variables + plane] = parts[at.DRAWN + plane, r, a]
+        numbers[variables + drawn] = chances[(first_chance + r * count + a) % PULSE_CHANCES]
+
     for r in range(pots.shape[1]):
-        moving = np.int64(0)
+        moving = 0
         for a in range(count):
             moving |= pots[MOTION, r, a] != 0
         idle, busy = drives[0, r, 0], drives[1, r, 0]
@@ -217,7 +226,6 @@ def turn(
         for a in range(count):
             may_move, end[QUEUE, queued] = end[QUEUE, a] > 0, a
             queued += may_move
-        first_chance = pressed % 1_000_003 * 40_503 + r * count
         # A weight runs up to each switching of its relay, and then every one runs on to the end.
         for index in range(len(edges) + queued):
             switches = index < len(edges)
@@ -230,11 +238,7 @@ def turn(
             drive = drives[int(closed), r, a * each] * parts[at.FREE, r, a]
             if not (drive or pots[MOTION, r, a]):
                 continue
-            for plane in range(variables):
-                numbers[plane] = pots[POSITION + plane, r, a]
-            for plane in range(drawn):
-                numbers[variables + plane] = parts[at.DRAWN + plane, r, a]
-            numbers[variables + drawn] = chances[(first_chance + np.int64(a)) % PULSE_CHANCES]
+            take_up(r, a)
             # The drive is cut for an instant as the key goes down, and as the relay changes over.
             for runs in range(1 - (was_cut & (weight.motion != 0)), 1 + (seconds > 0)):
                 weight.pulse(drive * runs, seconds * runs)
@@ -243,13 +247,10 @@ def turn(
             weight.position = math.copysign(weight.stop, position) if is_past else position
             for plane in range(variables):
                 pots[POSITION + plane, r, a] = numbers[plane]
-            moves |= weight.motion != 0
+            moves |= weight.motion != 0 and not switches
         still_moves |= moves
         for a in range(0 if moves and feeds == STILL else count):
-            for plane in range(variables):
-                numbers[plane] = pots[POSITION + plane, r, a]
-            for plane in range(drawn):
-                numbers[variables + plane] = parts[at.DRAWN + plane, r, a]
+            take_up(r, a)
             level, ohms = weight.level(), parts[at.SUMMING, r, a] + weight.ohms() * summing_siemens
             pots[at.LOAD, r, a] = load = parts[at.CONNECTED, r, a] / ohms
             pots[at.CURRENT, r, a] = load * level

@@ -1,8 +1,7 @@
 """Where each quantity lies in the arrays that the compiled loops share.
 
-A loop is called for every card, and each array that it is handed costs time. So the banks keep
-their parts' values in one array, `parts`, and their state in another, `rows`, with a row for each
-quantity and a column for each part. Its row KNOBS holds what all parts of a bank share.
+The banks keep their parts' values in one array, `parts`, and their state in another, `rows`, with a
+row for each quantity and a column for each part. The row KNOBS holds what a whole bank shares.
 """
 
 from mark1.arrays import Floats

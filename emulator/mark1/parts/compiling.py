@@ -52,8 +52,8 @@ def in_any_order(function: F) -> F:
 def compiled(loop: Loop, *devices: Device, trusting: bool = False) -> Loop:
     """`loop` as machine code, with `devices` as its first arguments.
 
-    A `trusting` one saves a microsecond a call by not looking at its other arguments. They must be
-    just as its annotations say, with arrays in C order.
+    A `trusting` one saves microseconds a call by not looking at its other arguments. They must be
+    just as its annotations say, with arrays in C order, and it sees each as a `PlainArray`.
     """
     kinds = [type(device.part) for device in devices]
     dispatcher = _dispatcher(loop, is_ours=not any(map(own_classes, kinds)))
