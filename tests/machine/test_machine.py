@@ -385,3 +385,12 @@ def test_later_presses_leave_alone_what_was_kept_of_the_pots():
         assert not np.array_equal(machine.pots.weights, before)
         then = kept()["pots.position"].T if callable(kept) else kept.read("pot[*].position")
         assert np.array_equal(then, before)
+
+
+@pytest.mark.parametrize("shift", [(0, np.nan), (np.inf, 0)])
+def test_a_shift_that_is_not_finite_is_refused_and_the_card_stays_in(shift):
+    machine = build()
+    show(machine, CARDS[0])
+    with pytest.raises(mark1.InputError, match="give two finite numbers"):
+        machine.insert_card(CARDS[1], shift)
+    assert np.array_equal(machine.picture, CARDS[0])

@@ -131,13 +131,16 @@ class Machine:
         stretch, now, picture = self._stretch, self.env.now, np.ascontiguousarray(picture, np.uint8)
         if picture.shape != self._shape:
             raise InputError(f"A card of shape {picture.shape}: the retina is {self._shape}.")
+        down, across = float(shift[0]), float(shift[1])
+        if not math.isfinite(down + across):
+            raise InputError(f"insert_card: shift = {(down, across)}: give two finite numbers.")
         if stretch.card and stretch.card[3] > now:
             raise InputError("insert_card: another card is on its way into the holder.")
         if stretch.card or stretch.tick != now or self._listening:
             self._end_stretch(now)
         stretch.noise_at = noise_at % NOISE_STARTS
         in_at = now + after_ticks
-        stretch.show((picture, float(shift[0]), float(shift[1]), in_at, in_at))
+        stretch.show((picture, down, across, in_at, in_at))
 
     def remove_card(self) -> None:
         stretch, now = self._stretch, self.env.now
