@@ -142,3 +142,24 @@ def test_a_starved_relay_is_not_called_late(bank, tmp_path):
     text = str(mark1.explain(run.folder, 0))
     assert "too low for the relay to pull in" in text
     assert "not moved yet" not in text
+
+
+def test_a_control_that_is_turned_in_a_motors_dead_time_does_not_start_it_again():
+    machine = build(effects__speed_spread=False)
+    show(machine, CARDS[0])
+    machine.press_key(1, 0)
+    for _ in range(40):
+        wait(machine, 0.005)
+        machine.change({"lamps.volts": 115})
+    run = (0.2 - 0.01 - 0.0083) / 0.2
+    assert machine.pots.weights[fired(machine), 0] == pytest.approx(1.015 * run - 0.1)
+
+
+def test_a_fall_is_as_slow_as_its_bright_light_made_it_through_any_small_steps():
+    steady, stepped = build(), build()
+    for machine, step_volts in ((steady, 0), (stepped, 1e-6)):
+        show(machine, CARDS[0])
+        for step in range(5):
+            machine.change({"lamps.volts": 60 + step * step_volts})
+            wait(machine, 0.01)
+    assert stepped.read("cell[*].ohms") == pytest.approx(steady.read("cell[*].ohms"), rel=1e-5)

@@ -267,3 +267,27 @@ def test_a_snapshot_holds_the_whole_state(setup, trial):
     taken_up = Session(setup, unbroken.snapshot())
     assert_same(unbroken, unbroken.advance(40), taken_up, taken_up.advance(40))
     assert unbroken.snapshot().progress == taken_up.snapshot().progress
+
+
+def trained_beside_idle_inputs(setup, period_s):
+    def idle(machine):
+        while period_s:
+            yield machine.wait(period_s)
+            machine.change({})
+
+    session = Session(replace(setup, events=()), judges=False)
+    session.machine.add_process(idle)
+    return session.advance(4)["lamps"], session.machine.state()
+
+
+@settings(max_examples=20, phases=[Phase.generate])
+@given(setups(BRISK))
+def test_inputs_that_change_nothing_change_nothing(setup):
+    operator = setup.settings.operator
+    trial_s = operator.swap_s + operator.read_after_s + operator.reinforce_s
+    lamps, state = trained_beside_idle_inputs(setup, 0)
+    busy_lamps, busy_state = trained_beside_idle_inputs(setup, max(trial_s / 17.3, 2e-6))
+    assert busy_lamps.tolist() == lamps.tolist()
+    for name, array in state.items():
+        # A coil counts as settled within 1.2e-7, which a stretch that is cut in two may not reach.
+        assert np.allclose(busy_state[name], array, rtol=1e-6, atol=1e-6), name

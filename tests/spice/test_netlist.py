@@ -76,11 +76,7 @@ def test_only_the_card_the_key_and_the_light_vary_with_time(run):
     text = str(mark1.netlist(run.folder, 5))
     parts = [line for line in text.split(".control")[0].splitlines() if line[:1].isalpha()]
     timed = [line.split()[0] for line in parts if re.search(r"(?i)\b(pwl|pulse|sin|time)\b", line)]
-    assert timed == [
-        "Vcard",
-        "Vkey",
-        *(f"V{name}{n}" for n in range(16) for name in ("lux", "last")),
-    ]
+    assert timed == ["Vcard", "Vkey", *(f"Vlux{n}" for n in range(16))]
     assert sum(line.startswith("Rcord") for line in parts) == 10 * 5
     assert sum(line.startswith("Lcoil") for line in parts) == 2
 

@@ -40,6 +40,11 @@ def test_traps_slow_cells_in_bright_light(check, swap_s):
     assert check(session, "cells", wrong).given.state["cells.last_lit"].max() > 9
 
 
+def test_a_fall_keeps_its_traps_through_steps_of_the_mains(check):
+    mains = {"lamps.mains_period_s": 0.02, "lamps.mains_samples": 4, "operator.swap_s": 0}
+    check(trained(FORCED | BRIGHT | mains), "cells", {"cells.fall_trap_fraction": 0.35})
+
+
 @pytest.mark.parametrize(("bank", "volts"), [("s_units", 10), ("a_units", 20), ("a_units", 36)])
 def test_coils_are_slower_or_faster_off_their_rated_voltage(check, bank, volts):
     session = trained(FORCED | {f"{bank}.supply_volts": volts})
@@ -81,7 +86,8 @@ def test_motors_coast_on_from_the_last_press(check, values):
 
 
 def test_motors_coast_through_a_reading_with_no_key(check):
-    session = trained(FEWER | HASTY | {"motors.coast_s": 1})
+    # The track is smooth, since buses are not compared while wipers are on different turns.
+    session = trained(FEWER | HASTY | {"motors.coast_s": 1, "pots.wire_turns": 0})
     while True:
         start = session.setup, session.snapshot()
         given = next_trial(session).given

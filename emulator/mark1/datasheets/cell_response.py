@@ -78,17 +78,17 @@ def _ohms(values: Mapping[str, float], carriers: Floats) -> Floats:
 def follow(cell: Cell, times: Floats, changes: Floats, steady: Floats, levels: Floats) -> None:
     """Fill in the carrier `levels` at `times`. `steady` has the first light's, then each change's.
 
-    As in the machine, a fall is as slow as the brighter of the last two lights makes it.
+    As in the machine, a fall is as slow as the light that it began in makes it.
     """
     level = light = last_lit = steady[0]
     passed, since, tau = 0, 0.0, 1.0
     for row in range(len(times)):
         while passed < len(changes) and changes[passed] < times[row]:
             level = cell.carriers(level, light, changes[passed] - since, tau)
+            last_lit = cell.falls_from(last_lit, light, level)
             since, light = changes[passed], steady[passed + 1]
             tau = cell.fall_tau_s * cell.slowing(False, max(light, last_lit))
             if light > level:
                 tau = cell.rise_tau_s * cell.slowing(True, light)
-            last_lit = light if light > 0 else last_lit
             passed += 1
         levels[row] = cell.carriers(level, light, times[row] - since, tau)

@@ -117,8 +117,8 @@ def advance_cells(
 ) -> None:
     """Take every cell through the dark and then the light. EARLY is SETTLING_S before the end.
 
-    A fall is as slow as the brighter of the last two lights makes it. History changes over hours,
-    so what it takes from STEADY is held for as long as the light is.
+    A fall is as slow as the light that it began in makes it. History changes over hours, so
+    what it takes from STEADY is held for as long as the light is.
     """
     rested = math.exp(-dark_s / cell.history_tau_s)
     adapted = -math.expm1(-lit_s / cell.history_tau_s)
@@ -145,7 +145,9 @@ def advance_cells(
         first, steady, tau = end[AT_LIGHT, n], end[STEADY, n], end[LIT_TAU, n]
         if early_s > 0:
             end[EARLY, n] = carriers_after(cell, first, steady, early_s, tau)
-        end[CARRIERS, n] = carriers_after(cell, first, steady, lit_s, tau)
+        end[CARRIERS, n] = level = carriers_after(cell, first, steady, lit_s, tau)
+        if lit_s > 0:
+            end[LAST_LIT, n] = cell.falls_from(start[LAST_LIT, n], steady, level)
 
 
 def sample(

@@ -68,8 +68,7 @@ class Pots(Bank):
         """The pots as they were saved."""
         pots = np.zeros((len(self._names) + 2, self.in_use, self.settings.source_count))
         pots[at.VARIABLES] = self._saved[:, : self.in_use]
-        self._turn(self._no_key.drives, 0, 0, rows, rows.copy(), pots, NO_SWITCHINGS, 0.0, ALL)
-        return pots
+        return self.turned(None, 0, (rows, pots, 0), rows.copy(), NO_SWITCHINGS, 0.0, ALL)[0]
 
     def save(self, moment: Moment) -> State:
         planes = self._saved.copy()

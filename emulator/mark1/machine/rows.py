@@ -15,7 +15,7 @@ HIGH, COIL, ON, SINCE = range(4)
 
 FALLOFF, COLUMN, RISE_TAU, FALL_TAU, OFFSET, KNOBS, PARTS = range(12, 19)
 # Carrier levels: STEADY is where the light would hold a cell, AT_LIGHT where the dark left it, and
-# LAST_LIT the STEADY of the latest light. DARK_TAU and LIT_TAU are its time constants.
+# LAST_LIT the level that a fall counts from. DARK_TAU and LIT_TAU are its time constants.
 SHADE, LUX, STEADY, AT_LIGHT, CARRIERS, HISTORY, LAST_LIT, DARK_TAU, LIT_TAU = range(10, 19)
 SUM, SIGNAL, VOLTS, ROWS = range(19, 23)
 # What lasts through a card or a press, and no snapshot holds.

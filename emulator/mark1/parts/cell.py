@@ -19,6 +19,8 @@ Value = TypeVar("Value", float, Floats)
 
 REFERENCE_LUX = 10.0
 REFERENCE_C = 25.0
+# A fall is over once the carriers are within this of their steady level.
+ARRIVED_RATIO = 1.001
 # Beyond this, tanh is 1 to the last bit.
 _SETTLED = 19.0
 
@@ -126,6 +128,10 @@ class Cell(Part):
         """
         share = self.rise_trap_fraction if is_rising else self.fall_trap_fraction
         return 1 + share * (lit_level - 1)
+
+    def falls_from(self, before: float, steady: float, carriers: float) -> float:
+        """The level whose `slowing` a fall has: `before`, until the cell is down to `steady`."""
+        return before if carriers > steady * ARRIVED_RATIO and before > steady else steady
 
     def siemens(self, carriers: Value, lit_siemens: Value, gamma: Value) -> Value:
         """Conductance. `lit_siemens` is what 10 lx adds to this cell's dark conductance."""

@@ -14,8 +14,7 @@ def retina(given: Given) -> Lines:
     yield from heading(
         "Retina",
         "Each cell and its trimmer divide the supply; cellN is the junction. Cells are numbered "
-        "along the rows. luxN is the light, less the share that light history takes, and "
-        "lastN is the light before it.",
+        "along the rows. luxN is the light, less the share that light history takes.",
     )
     yield ".param " + assigned(
         dark_ohms=cells.dark_ohms,
@@ -27,18 +26,17 @@ def retina(given: Given) -> Lines:
     for n, (trimmer, levels) in enumerate(zip(trimmers(given), _felt_lux(given).T, strict=True)):
         if state["cells.dead"][n]:
             yield f"* Cell {n} is dead."
-        last = 10 * state["cells.last_lit"][n] ** 2
         yield f"Vlux{n} lux{n} 0 {_stepping(given, [0, *levels])}"
-        yield f"Vlast{n} last{n} 0 {_stepping(given, [last, last, *levels[:-1]])}"
         yield call(
             f"cell{n}",
-            f"retina cell{n} lux{n} last{n}",
+            f"retina cell{n} lux{n}",
             "cds_cell",
             lit_siemens=siemens[n],
             slope=cells.gamma * drawn.cell_gamma[n],
             rise_tau=max(cells.rise_tau_s * drawn.cell_lag[n], INSTANT_S),
             fall_tau=max(cells.fall_tau_s * drawn.cell_lag[n], INSTANT_S),
             u0=state["cells.carriers"][n],
+            last0=state["cells.last_lit"][n],
         )
         yield f"Rtrim{n} cell{n} 0 {number(trimmer)}"
 
