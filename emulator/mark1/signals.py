@@ -70,6 +70,10 @@ KINDS = {
     "pot.motor": Kind("{motor_drive}", ""),
     "pot.position": Kind("{pot_position}", "steps", amount=2e-4),
 }
+# The signals that are 0 or 1, and what those mean.
+STATES = dict.fromkeys(("s.on", "a.on", "source.on"), ("open", "closed"))
+STATES |= {"s.drive": ("off", "on"), "a.drive": ("off", "on"), "r.on": ("dark", "lit")}
+STATES |= dict.fromkeys(("a.held_off", "r.held_off"), ("free", "held"))
 _INDICES = dict.fromkeys(("s", "a", "source", "r", "capacitor"), "[N]")
 _INDICES |= {"cell": "[ROW,COL]", "pot": "[A,R]", "operator": ""}
 _LACKING = {

@@ -12,6 +12,8 @@ from mark1.runs import Session, prepare
 from mark1.settings.race import RACE_MODEL
 
 TRIALS = 20_000
+# The engine is quicker on a card that it has seen, so one deck shows each card only once.
+UNREPEATED = "e-vs-x with noise"
 
 
 def plain_loop(plugboard, images, targets, order):
@@ -66,13 +68,16 @@ def prepared(deck, model="mark1", part="wire-wound"):
     digits = load_digits()
     source = {"cards": (digits.images, digits.target)} if deck == "digits" else {"scenario": deck}
     keys = {"training.trials": TRIALS, "pots.part": part}
+    if deck == UNREPEATED:
+        source = {"scenario": "e-vs-x"}
+        keys |= {"cards.positions": "random", "cards.noise_fraction": 0.01, "cards.count": TRIALS}
     return prepare(**source, model=model, seed=11, overrides=keys)[0]
 
 
 def measure(folder):
     decks = itertools.product(("e-vs-x", "eight-letters", "digits"), ("mark1", "ideal"))
     races = [(deck, RACE_MODEL) for deck in ("e-vs-x", "eight-letters", "digits")]
-    for deck, model in [*decks, ("hasty-operator", "mark1"), *races]:
+    for deck, model in [*decks, (UNREPEATED, "mark1"), ("hasty-operator", "mark1"), *races]:
         ours, plain, corrected = beside_the_plain_loop(prepared(deck, model))
         name = f"`{deck}` on `{model}`, {corrected:.0%} corrected"
         name += f": {ours:,.0f} cards/s beside {plain:,.0f}"

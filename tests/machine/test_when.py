@@ -49,6 +49,12 @@ def test_it_is_planned_again_when_an_input_changes_first():
     assert machine.now == 15_000 + tick_of(COIL_S * math.log((1 - left) / 0.2))
 
 
+def test_a_list_of_names_gives_the_first_to_move():
+    machine = build("ideal", **ONLY_S_COILS)
+    machine.insert_card(WHITE)
+    assert until(machine, ["r[1].on", "s[7].on"]) == ("s[7].on", tick_of(COIL_S * math.log(5)))
+
+
 def test_a_loop_hears_each_of_the_parts_that_move_at_one_tick():
     machine, heard = build("ideal", **ONLY_S_COILS), []
 
@@ -243,6 +249,9 @@ def test_a_wait_that_may_never_end_can_be_given_a_limit():
         ("r[0].volts", {"above": math.nan}, "above = nan"),
         ("r[0].volts", {"above": "3 V"}, "should be a finite number"),
         ("r[0].volts", {"above": 1, "below": 2}, "leaving the band"),
+        ("a[3].on", {"above": 1}, "is 0 or 1"),
+        ("r[0].on", {"below": 0}, "is 0 or 1"),
+        ([], {}, "is not a signal"),
     ],
 )
 def test_a_bad_wait_is_named(name, levels, words):
@@ -297,6 +306,20 @@ class TestProcessesInTests:
         clocks = []
         mark1.run("e-vs-x", overrides=dict(self.KEYS), processes=[saboteur])
         assert len(clocks) == 1
+
+    def test_a_mark_leaves_the_function_as_it_was_and_its_key_is_locked_in_a_test(self):
+        def teacher(machine):
+            yield machine.when("operator.phase", above=0.5)
+            machine.press_key(1, 0)
+            yield machine.wait(0.5)
+            driven.append(machine.read("pot[*].motor").any())
+
+        keys = {"training.trials": 1, "cards.positions": "centred"}
+        for process, is_copied in ((mark1.part_of_circuit(teacher), True), (teacher, False)):
+            driven = []
+            mark1.run("e-vs-x", overrides=keys, processes=[process])
+            assert sum(driven) == 1
+            assert (len(driven) > 1) == is_copied
 
     def test_one_that_is_part_of_the_circuit_runs_there_too(self, tmp_path):
         marked = functools.partial(mark1.part_of_circuit(self.dimmer()))

@@ -47,7 +47,7 @@ def repeat(
         run.setup.check_parts(run.path)
         if run.custom:
             raise InputError(
-                f"{run_dir}: the run used your own {' and '.join(run.custom)}, which a folder "
+                f"{run_dir}: the run used your own {' and '.join(run.own_code)}, which a folder "
                 "cannot hold. Run the Python program that made it."
             )
         setup = run.setup.given_by(None if run.arguments is None else tuple(run.arguments))

@@ -54,7 +54,7 @@ def reason(found: Findings) -> str:
             return (
                 f"The circuit is the cause: no relay closed, so no {pot} was read or can be taught."
             )
-        return f"The {pot}s are the cause: ideal {stages} would give the same answer on them."
+        return f"The cause is what the {pot}s hold: ideal {stages} would answer the same on them."
     if sum(1 << unit["unit"] for unit in held) == ideal ^ lamps:
         names = _named("R", [unit["unit"] for unit in held])
         return f"Hysteresis decided: {names} ended inside the band, and the lamp stayed as it was."

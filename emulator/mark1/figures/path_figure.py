@@ -12,9 +12,10 @@ from mark1.explanation.findings import Findings
 from mark1.explanation.path import Path
 from mark1.explanation.wording import seconds, verdict
 from mark1.figures.style import ALERT, ANALOG, IDEAL, WARM, Sheet, styled
-from mark1.figures.trace_figure import STATES, corners, label_panel
+from mark1.figures.trace_figure import corners, label_panel
 from mark1.probes import Recording, Trace
 from mark1.probes.trace import phase_times
+from mark1.signals import STATES
 
 SHORTEST_ZOOM_S = 0.02
 SQUEEZED = "#F0F0F0"

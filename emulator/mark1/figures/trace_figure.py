@@ -15,16 +15,13 @@ from mark1.figures.style import SERIES, WEIGHT_COLOURS, Sheet, styled
 from mark1.phrases import time_unit
 from mark1.probes import Recording, Trace
 from mark1.settings import Settings
-from mark1.signals import KINDS, PHASES
+from mark1.signals import KINDS, PHASES, STATES
 
 # More signals of one kind than there are colours are drawn as a picture, a row to each.
 MOST_LINES = len(SERIES)
 MOST_ROWS, COLUMNS = 1024, 1500
 # A trace with more points than this is drawn as the range that it covers in each column.
 MOST_POINTS = 20_000
-STATES = dict.fromkeys(("s.on", "a.on", "source.on"), ("open", "closed"))
-STATES |= {"s.drive": ("off", "on"), "a.drive": ("off", "on"), "r.on": ("dark", "lit")}
-STATES |= dict.fromkeys(("a.held_off", "r.held_off"), ("free", "held"))
 
 
 @styled

@@ -9,7 +9,7 @@ import itertools
 import math
 import numbers
 import weakref
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import simpy
@@ -17,7 +17,7 @@ import simpy
 from mark1.errors import InputError, brief
 from mark1.machine.circuit import bank_name
 from mark1.machine.watching import Levels, Watch, watch_on
-from mark1.signals import locate, name_of
+from mark1.signals import STATES, locate, name_of
 
 if TYPE_CHECKING:
     from mark1.machine.machine import Machine
@@ -29,10 +29,13 @@ class Listener:
     So if several parts move at one tick, a loop on `when` hears of each in turn.
     """
 
-    def __init__(self, machine: "Machine", name: str, levels: Levels | None) -> None:
-        kinds, parts, _ = locate(name, machine.settings)
-        self.machine, self.heard_at = machine, -1
-        self.watches = [watch_on(machine, kind, parts, levels) for kind in kinds]
+    def __init__(self, machine: "Machine", names: Sequence[str], levels: Levels | None) -> None:
+        self.machine, self.heard_at, self.watches = machine, -1, list[Watch]()
+        for name in names:
+            kinds, parts, _ = locate(name, machine.settings)
+            if levels and all(kind in STATES for kind in kinds):
+                _check_crossable(name, *levels)
+            self.watches += [watch_on(machine, kind, parts, levels) for kind in kinds]
         self._event: Callable[[], simpy.Event | None] = lambda: None
         self._held: simpy.Event | None = None
 
@@ -133,7 +136,9 @@ class Listening:
         self._listeners: dict[Hashable, Listener] = {}
         self._tidy_at = 64
 
-    def when(self, name: str, above: float | None, below: float | None) -> simpy.Event:
+    def when(
+        self, name: str | Sequence[str], above: float | None, below: float | None
+    ) -> simpy.Event:
         machine, env = self.machine, self.machine.env
         now, levels = machine.now, _levels(above, below)
         key = env.active_process, str(name), levels
@@ -142,7 +147,8 @@ class Listening:
             if len(self._listeners) > self._tidy_at:
                 self._listeners = {k: v for k, v in self._listeners.items() if v.is_alive(now)}
                 self._tidy_at = 64 + 2 * len(self._listeners)
-            listener = self._listeners[key] = Listener(machine, name, levels)
+            names: Any = name if isinstance(name, list | tuple) and name else [name]
+            listener = self._listeners[key] = Listener(machine, names, levels)
             for watch in listener.watches:
                 self.banks.setdefault(bank_name(watch.kind), BankProcess(env)).add(watch, listener)
         return listener.ask(now)
@@ -150,6 +156,14 @@ class Listening:
     def plan_again(self) -> None:
         for bank in self.banks.values():
             bank.plan_again()
+
+
+def _check_crossable(name: str, below: float, above: float) -> None:
+    if not (0 < below <= 1 or 0 <= above < 1):
+        raise InputError(
+            f"when: {name} is 0 or 1, and so never passes that level. "
+            "Wait for above=0.5 or below=0.5."
+        )
 
 
 def _levels(above: float | None, below: float | None) -> Levels | None:

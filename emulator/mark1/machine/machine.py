@@ -3,8 +3,8 @@
 import copy
 import functools
 import math
-from collections.abc import Callable, Generator, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import simpy
@@ -27,7 +27,7 @@ from mark1.parts import Variable
 from mark1.settings import Settings, check_live
 
 Process = Generator[simpy.Event, Any, None]
-P = TypeVar("P", bound=Callable[["Machine"], Process])
+P = TypeVar("P", bound=Callable[..., Process])
 MOST_AT_AN_INSTANT = 1000
 
 
@@ -43,22 +43,28 @@ else:
 
 
 def part_of_circuit(process: P) -> P:
-    """Mark a process that belongs to the machine, so that it also runs while cards are tested.
+    """A process that belongs to the machine, so that it also runs while cards are tested.
 
     Each test starts it afresh, on a copy of the machine as it then stands.
     """
-    vars(process)["part_of_circuit"] = True
-    return process
+
+    @functools.wraps(process)
+    def marked(*arguments: Any, **keywords: Any) -> Process:
+        return process(*arguments, **keywords)
+
+    vars(marked)["part_of_circuit"] = True
+    return cast(P, marked)
 
 
 class Machine:
     """`seed` draws the parts' tolerances. `in_use` is the number of R-units that are switched on.
 
     It starts at tick `now` in `state`, or else new. Each of `observers` is handed the `Solution` of
-    every stretch as an input ends it.
+    every stretch as an input ends it. While `is_key_locked`, as in a test, a press does nothing.
     """
 
     env: Clock
+    is_key_locked = False
     observers: list[Callable[[Solution], None]]
     _listening: Listening | None
     _instant: int
@@ -157,6 +163,8 @@ class Machine:
         if type(up) is not int or type(down) is not int or (up | down) >> self.in_use:
             most = (1 << self.in_use) - 1
             up, down = whole_number("up", up, 0, most), whole_number("down", down, 0, most)
+        if self.is_key_locked:
+            return
         stretch, now = self.stretch(), self.env.now
         key = stretch.circuit.reinforcement.latch((now, up, down), stretch.at(now))
         self._end_stretch(now)
@@ -199,11 +207,11 @@ class Machine:
         return Solution(stretch, now, stretch.at(now), self._past.needles).read(signal)
 
     def when(
-        self, signal: str, *, above: float | None = None, below: float | None = None
+        self, signal: str | Sequence[str], *, above: float | None = None, below: float | None = None
     ) -> simpy.Event:
         """An event for a signal's next change, or for its next passing `above` or `below` a level.
 
-        The name may select many. The event's value is the name of the one that moved.
+        The name may select many, or be a list. The event's value is the name of the one that moved.
         """
         self._listening = self._listening or Listening(self)
         return self._listening.when(signal, above, below)

@@ -52,7 +52,7 @@ def run_page(run: Outcome, findings: list[str], folder: RunFolder | None, figure
         figures=[figure],
         sections=[_by_label(run), *_events(setup)],
         repeat=folder and commands_for("run", folder.arguments, folder.path),
-        custom=folder and folder.custom,
+        custom=folder and folder.own_code,
         parameters=listed(setup),
         diagram=diagram_contents(Diagram(Subject.of(setup))),
     )

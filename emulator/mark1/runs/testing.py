@@ -34,6 +34,7 @@ def show_cards(
     note: Note,
 ) -> bool:
     """Work a copy of a machine through `order`. Say whether `note` stopped that."""
+    bench.is_key_locked = True
     bench.release_key()
     bench.remove_card()
     for first in range(0, len(order), BLOCK):

@@ -105,8 +105,9 @@ def check_repeatable(folder: RunFolder) -> None:
     if "parts" in folder.custom:
         folder.check_whole()
     if folder.custom:
+        own = " and ".join(folder.own_code)
         raise InputError(
-            f"{folder.path}: the run used your own {', '.join(folder.custom)}, which a run folder "
+            f"{folder.path}: the run used your own {own}, which a run folder "
             "cannot hold, so it cannot be replayed. Run it again from Python, with probes."
         )
 

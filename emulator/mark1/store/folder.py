@@ -91,6 +91,11 @@ class RunFolder:
     def is_finished(self) -> bool:
         return (self.path / "summary.json").is_file()
 
+    @property
+    def own_code(self) -> list[str]:
+        """What `custom` names, in users' words."""
+        return list(dict.fromkeys(IN_THE_MACHINE.get(name, name) for name in self.custom))
+
     def check_whole(self, brought: Collection[str] = ()) -> None:
         """Refuse a machine that had code of the user's in it, unless that is `brought` again."""
         self.setup.check_parts(self.path, brought)
