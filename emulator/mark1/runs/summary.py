@@ -65,8 +65,10 @@ def curve_point(session: Session, results: tuple[Records, Records]) -> Records:
 def saturated_fraction(machine: Machine) -> float:
     """The share of the pots in use that are at an end stop."""
     settings = machine.settings
+    if "end_stops" not in settings.effects:
+        return 0.0
     at_end = np.abs(machine.coasted()[settings.fitted_pots(machine.in_use)]) >= settings.half_travel
-    return float(at_end.mean()) if "end_stops" in settings.effects else 0.0
+    return float(at_end.mean())
 
 
 def summarise(
