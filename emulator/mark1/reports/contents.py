@@ -62,6 +62,7 @@ def study_page(
     study: Comparison | Margins | Sweep, store: StudyFolder, figures: Mapping[str, Figure]
 ) -> str:
     design, setup, sections = study.design, next(store.setups()), study.sections()
+    varied, has_own_parts = _survey(store.setups())
     if isinstance(study, Comparison):
         other, setup = store.setups()
         tiles = _comparison_tiles(study)
@@ -69,7 +70,7 @@ def study_page(
     elif isinstance(study, Margins):
         tiles, parameters = study.tiles(), listed(setup)
     else:
-        tiles, parameters = _sweep_tiles(study), listed(setup, varied=_variations(store.setups()))
+        tiles, parameters = _sweep_tiles(study), listed(setup, varied=varied)
         sections.reverse()  # The short table of limits before the long one.
     return page_html(
         kind=type(study).__name__,
@@ -82,7 +83,7 @@ def study_page(
         figures=figures.values(),
         sections=[*sections, *_events(setup, isinstance(study, Sweep))],
         repeat=commands_for(design.kind, design.arguments, store.path),
-        custom=["parts"] * any(variant.settings.own_parts for variant in store.setups()),
+        custom=["parts"] * has_own_parts,
         parameters=parameters,
         diagram=diagram_contents(Diagram(Subject.of(setup))),
     )
@@ -154,17 +155,21 @@ def _departures(study: Comparison, other: Setup, setup: Setup) -> dict[str, str]
     }
 
 
-def _variations(setups: Iterable[Setup]) -> dict[str, str]:
-    """Every key that differs between a sweep's points, be it through a varied model or part."""
-    values = dict[str, dict[Any, None]]()
+def _survey(setups: Iterable[Setup]) -> tuple[dict[str, str], bool]:
+    """Every key that differs, be it through a varied model or part, and whether any part is a
+    user's class. A sweep may have thousands of setups, so each is read once.
+    """
+    values, has_own_parts = dict[str, dict[Any, None]](), False
     for setup in setups:
+        has_own_parts |= bool(setup.settings.own_parts)
         for key, given in setup.parameters.items():
             values.setdefault(key, {})[given.value] = None
-    return {
+    varied = {
         key: textwrap.shorten(", ".join(map(label, seen)), 300)
         for key, seen in values.items()
         if len(seen) > 1
     }
+    return varied, has_own_parts
 
 
 def _by_label(run: Outcome) -> Section:
