@@ -159,7 +159,8 @@ class Settings:
 
     @property
     def words(self) -> Words:
-        kind = dict(self.catalogue.kinds)["pots.kind"]
+        own = self.catalogue.own.get("pots")
+        kind = own.name if own else dict(self.catalogue.kinds)["pots.kind"]
         return MOTOR_WORDS if self.has_motors else Words.of_kind(kind)
 
     @property

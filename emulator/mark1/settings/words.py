@@ -17,8 +17,8 @@ class Words(NamedTuple):
 
     @classmethod
     def of_kind(cls, kind: str) -> "Words":
-        """From a shipped weight's name, or from a user's class and its digest."""
-        name = kind.partition(" (")[0].replace("_", "-")
+        """From the name of a shipped weight, or of a user's class."""
+        name = kind.replace("_", "-")
         return cls(name if name.lower().endswith(("istor", "weight")) else f"{name} weight")
 
     def action(self, name: str) -> str:
