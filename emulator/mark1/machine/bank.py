@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mark1.arrays import Floats, Indices, State, Table
 from mark1.errors import InputError
-from mark1.machine.cords import Cords, plug
+from mark1.machine.cords import CordSums, plug
 from mark1.machine.rows import Moment
 from mark1.machine.tolerances import Tolerances
 from mark1.parts import Part
@@ -38,9 +38,9 @@ class Build:
         most = 6 * len(units) + 3 * settings.source_count + 5 * settings.cell_count + 1
         self.switchings = np.empty((most, 4))
         self._shape = settings.source_count, settings.cell_count
-        self._latest: tuple[Indices, Cords] | None = None
+        self._latest: tuple[Indices, CordSums] | None = None
 
-    def cords_of(self, quanta: Indices) -> Cords:
+    def cords_of(self, quanta: Indices) -> CordSums:
         """The cords with these voltages. A change of any other setting keeps their sums."""
         if not (self._latest and np.array_equal(self._latest[0], quanta)):
             self._latest = quanta, plug(self.cord_cells, self.cord_units, quanta, self._shape)

@@ -18,14 +18,14 @@ QUANTUM_VOLTS = 2.0**-30
 # Enough for the sums of 2,300 cards on the Mark I.
 KEPT_BYTES = 10 * 2**20
 
-# Rows of `Cords.table`. Cords are sorted by cell, and a cell's run from its FIRST_CORD to the
+# Rows of the `table`. Cords are sorted by cell, and a cell's run from its FIRST_CORD to the
 # next's. A CORD has its unit in the low UNIT_BITS, and its quanta above them. PLACE leads from a
 # picture's hash to its sums, and TAKEN counts those in use. The others are scratch.
 FIRST_CORD, CORD, PLACE, TAKEN, TOTAL, QUEUE, LEVEL, BAND, TABLE_ROWS = range(9)
 UNIT_BITS = 20
 
 
-class Cords(NamedTuple):
+class CordSums(NamedTuple):
     """A row of `sums` is what the A-units get from the S relays in that row of `closed`."""
 
     table: Whole
@@ -33,13 +33,15 @@ class Cords(NamedTuple):
     closed: Picture
 
 
-def plug(cells: Indices, units: Indices, quanta: Indices, shape: tuple[int, int]) -> Cords:
+def plug(cells: Indices, units: Indices, quanta: Indices, shape: tuple[int, int]) -> CordSums:
     """The cords from `cells` to `units`, for a `shape` of so many units and cells."""
     table = np.zeros((TABLE_ROWS, len(units) + sum(shape) + 1), np.int64)
     table[FIRST_CORD, : shape[1] + 1] = np.searchsorted(cells, np.arange(shape[1] + 1))
     table[CORD, : len(units)] = quanta << UNIT_BITS | units
     rows = KEPT_BYTES // (8 * shape[0] + shape[1])
-    return Cords(table, np.empty((rows, shape[0]), np.int64), np.empty((rows, shape[1]), np.uint8))
+    return CordSums(
+        table, np.empty((rows, shape[0]), np.int64), np.empty((rows, shape[1]), np.uint8)
+    )
 
 
 @in_loops
